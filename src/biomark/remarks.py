@@ -1,14 +1,40 @@
 """What a run has to tell its user besides its results."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+Topic = Literal["general", "excluded"]
+"""`excluded` marks samples or probes that took no part."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+    warns: bool
+    """A warning bears on whether to trust the result. A note records what was done."""
+    topic: Topic = "general"
 
 
 @dataclass
 class Remarks:
-    """Notes record what was done. Warnings bear on whether to trust the result."""
+    items: list[Remark] = field(default_factory=list)
 
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    def note(self, text: str, topic: Topic = "general") -> None:
+        self.items.append(Remark(text, False, topic))
+
+    def warn(self, text: str, topic: Topic = "general") -> None:
+        self.items.append(Remark(text, True, topic))
+
+    @property
+    def notes(self) -> list[str]:
+        return [remark.text for remark in self.items if not remark.warns]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [remark.text for remark in self.items if remark.warns]
+
+    def about(self, topic: Topic) -> list[str]:
+        return [remark.text for remark in self.items if remark.topic == topic]
 
     def __add__(self, other: "Remarks") -> "Remarks":
-        return Remarks(self.notes + other.notes, self.warnings + other.warnings)
+        return Remarks(self.items + other.items)

@@ -42,7 +42,7 @@ def _columns(model: SignatureModel | TreeModel, cohort: Cohort, remarks: Remarks
             found.append(sorted({at for gene in genes for at in by_gene.get(gene.upper(), [])}))
             through_genes += bool(found[-1])
     if through_genes:
-        remarks.notes.append(f"Matched {count(through_genes, 'probe')} by gene symbol, averaging a gene's probes.")
+        remarks.note(f"Matched {count(through_genes, 'probe')} by gene symbol, averaging a gene's probes.")
     absent = [probe for probe, columns in zip(model.probes, found, strict=True) if not columns]
     if len(absent) > MOST_ABSENT * len(found):
         raise BiomarkError(
@@ -51,7 +51,7 @@ def _columns(model: SignatureModel | TreeModel, cohort: Cohort, remarks: Remarks
             f"an annotation."
         )
     if absent:
-        remarks.warnings.append(
+        remarks.warn(
             f"The source lacks {count(len(absent), 'probe')}, filled with the training mean: {listing(absent)}."
         )
     return found
@@ -99,11 +99,11 @@ def check_range(z: np.ndarray, ids: list[str], remedy: str, remarks: Remarks) ->
             f"deviations from the training values. {remedy}"
         )
     if (distance > FARTHEST).any():
-        remarks.warnings.append(
+        remarks.warn(
             f"Far outside the training range, so not to be trusted: {listing(np.array(ids)[distance > FARTHEST])}."
         )
     if len(z) >= 10 and (shift := np.nanmedian(np.abs(mean_of_known(z)))) > 1.5:
-        remarks.warnings.append(
+        remarks.warn(
             f"This cohort's means lie about {shift:.1f} standard deviations from the training means, which can bias "
             f"the calls. {remedy}"
         )

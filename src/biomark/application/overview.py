@@ -10,11 +10,11 @@ import pandas as pd
 
 from biomark.config.schema import Column, Data
 from biomark.data import tables
-from biomark.data.cells import is_missing, is_numeric
+from biomark.data.cells import is_missing, is_numeric, words
 from biomark.data.scale import detect_scale
 from biomark.data.source import format_of, load
+from biomark.data.subjects import ROW, read_subjects
 from biomark.errors import count
-from biomark.panel.table import ROW, read_subjects
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import as_numbers, describe, levels
@@ -60,7 +60,7 @@ def _as_panel(path: Path) -> pd.DataFrame | None:
             return None
     table = read_subjects(path)
     if table.shape[1] > MOST_PANEL_COLUMNS or any(
-        re.match(r"(probe|gene|symbol|id ref)", hints.words(name)) for name in table.columns[:2]
+        re.match(r"(probe|gene|symbol|id ref)", words(name)) for name in table.columns[:2]
     ):
         return None
     return table if any(not field.pattern for field, _ in hints.label_fields(table)) else None
@@ -81,7 +81,7 @@ def look_at(data: Data, offline: bool) -> Overview:
     ]
     if not data.samples and path.is_absolute() and beside and format_of(path) == "table":
         data = data.model_copy(update={"samples": str(beside[0])})
-        remarks.notes.append(f"Using {beside[0].name}, which lies beside the matrix, as the sample table.")
+        remarks.note(f"Using {beside[0].name}, which lies beside the matrix, as the sample table.")
     cohort = load(data.model_copy(update={"annotation": "none"}), offline).cohort
     values, missing = cohort.values, int(np.isnan(cohort.values).sum())
     facts = {

@@ -12,11 +12,11 @@ from biomark.config.schema import Column, Data
 from biomark.data.cells import folded, is_numeric
 from biomark.data.cohort import Cohort
 from biomark.data.source import load
+from biomark.data.subjects import ROW, numbers, read_subjects
 from biomark.engine.model_file import open_model
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.performance import mean_of_known, score_columns, two_columns
 from biomark.panel.model import PanelModel
-from biomark.panel.table import ROW, numbers, read_subjects
 from biomark.remarks import Remarks
 from biomark.signature.model import SignatureModel
 from biomark.study.fields import field_values, find_field
@@ -59,9 +59,7 @@ def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
         raise BiomarkError(
             f"Standardising a cohort on its own needs at least {FEWEST_TO_STANDARDISE} samples, of both classes."
         )
-    remarks.notes.append(
-        "The cohort was standardised on its own, blind to class, so each score depends on the other samples."
-    )
+    remarks.note("The cohort was standardised on its own, blind to class, so each score depends on the other samples.")
     centred = values - mean_of_known(values)
     return centred / np.maximum(np.sqrt(mean_of_known(centred**2)), 1e-12)
 
@@ -74,7 +72,7 @@ def _cohort(model: SignatureModel | TreeModel, request: Request) -> tuple[Cohort
     other_platform = cohort.platform and cohort.platform != model.platform
     if not data.annotation and other_platform:
         cohort = load(data, request.offline, known).cohort
-    cohort.remarks.notes.clear()
+    cohort.remarks.items = [remark for remark in cohort.remarks.items if remark.warns]
     if request.keep is None:
         return cohort, cohort.samples
     rows = cohort.samples.index.get_indexer(request.keep(cohort.samples))
@@ -86,7 +84,7 @@ def _batches(model: SignatureModel, samples: pd.DataFrame, column: str | None, r
     values = field_values(samples, Column(column=column), "--batch") if column else [""] * len(samples)
     codes = np.array([known.get(folded(value), -1) for value in values])
     if len(known) > 1 and (unseen := int((codes < 0).sum())):
-        remarks.notes.append(
+        remarks.note(
             f"No batch centring for {count(unseen, 'sample')}. If they belong to the training batches "
             f"({listing(model.batches, 5)}), 'predict --batch COLUMN' says which."
         )
@@ -154,7 +152,7 @@ def _panel(model: PanelModel, request: Request) -> Scored:
         )
     check_range(z, samples.index[complete].tolist(), "Check that the units are the same.", remarks)
     if not complete.all():
-        remarks.warnings.append(
+        remarks.warn(
             f"No prediction for {count(int((~complete).sum()), 'incomplete row')}: {listing(samples.index[~complete])}."
         )
     scores = two_columns(model.respond(values))

@@ -26,7 +26,7 @@ def _model_codes(run: Run, design: Design, classes: list[str]) -> np.ndarray:
     named = run.config.labels is not None and bool(run.config.labels.case)
     if named and len(ours) == 2:
         if theirs == ours[::-1]:
-            design.remarks.warnings.append(
+            design.remarks.warn(
                 f"The model's case is named '{classes[1]}', which here is the control. The roles in this config were "
                 f"used."
             )
@@ -79,15 +79,15 @@ def validate(run: Run) -> Artifacts:
         try:
             design = make_design(config, scored.metadata.drop(scored.table["sample"][~known | reused]))
             known, held_out = known & ~reused, True
-            design.remarks.warnings.append(f"Left out {overlap}.")
+            design.remarks.warn(f"Left out {overlap}.")
         except BiomarkError:
-            design.remarks.warnings.append(f"This is no second cohort, and its figures mean nothing. It has {overlap}.")
+            design.remarks.warn(f"This is no second cohort, and its figures mean nothing. It has {overlap}.")
     check_batches(design)
     y, scores = _model_codes(run, design, model.classes), scored.scores[known]
     estimate = Truth(y, design.subjects, design.batch).estimate_fixed(scores[None, None], config.cv.seed)[0][0]
     details = ["Other samples of the training subjects can't be recognised, and would make this optimistic."]
     if estimate["auc"]["low"] > 0.5 > min(estimate[name]["value"] for name in ("sensitivity", "specificity")):
-        design.remarks.warnings.append(
+        design.remarks.warn(
             "The scores rank these samples well, but most calls go to one class. The cut-off does not carry over to "
             "this cohort, so rely on the AUC and not on the calls."
         )

@@ -109,5 +109,5 @@ def read_matrix(path: Path, sample_ids: Iterable[str] = (), probe_ids: Iterable[
         return Cohort(np.ascontiguousarray(grid.values.T), pd.Index(grid.columns), grid.texts)
     cohort = Cohort(grid.values, grid.texts.index, pd.DataFrame(index=grid.columns), annotation_from(grid.texts))
     if len(grid.texts.columns):
-        cohort.remarks.notes.append(f"Text columns in the matrix are not samples: {listing(grid.texts.columns)}.")
+        cohort.remarks.note(f"Text columns in the matrix are not samples: {listing(grid.texts.columns)}.")
     return cohort

@@ -42,11 +42,11 @@ def attach_samples(cohort: Cohort, table: pd.DataFrame, path: Path) -> Cohort:
     spelled = dict(zip(keys, table[id_column], strict=True))
     check_ids([spelled[name] for name in keys], path)
     if undescribed := [name for name in ids if key(name) not in spelled]:
-        cohort.remarks.warnings.append(
+        cohort.remarks.warn(
             f"Left out {count(len(undescribed), 'sample')} with no row in the sample table: {listing(undescribed)}."
         )
     if unmeasured := [name for name_key, name in spelled.items() if name_key not in wanted]:
-        cohort.remarks.warnings.append(
+        cohort.remarks.warn(
             f"The sample table has {count(len(unmeasured), 'sample')} that the matrix lacks: {listing(unmeasured)}."
         )
     kept = [at for at, name in enumerate(ids) if key(name) in spelled]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from biomark.errors import BiomarkError
+from biomark.errors import BiomarkError, count
+from biomark.remarks import Remarks
 
 SAMPLED_VALUES = 500_000
 
@@ -25,3 +26,18 @@ def to_log2(values: np.ndarray, scale: str, floor: float) -> np.ndarray:
 def to_linear(values: np.ndarray, scale: str, floor: float) -> np.ndarray:
     """Convert in place."""
     return np.maximum(values, floor, out=values) if scale == "linear" else np.exp2(values, out=values)
+
+
+def settle_scale(setting: str, floor: float, values: np.ndarray, remarks: Remarks) -> str:
+    detected = detect_scale(values)
+    scale = detected if setting == "auto" else setting
+    how = "detected; data.scale overrides this" if setting == "auto" else "set by data.scale"
+    note = f"Values are on a {scale} scale ({how})."
+    if scale == "linear" and (low := int((values < floor).sum())):
+        note += f" Raised {count(low, 'value')} ({low / values.size:.1%}) to the floor of {floor:g}."
+    remarks.note(note)
+    if scale != detected:
+        remarks.warn(f"data.scale is {scale}, but the values look {detected}.")
+    if missing := int(np.isnan(values).sum()):
+        remarks.note(f"Missing values ({missing:,}) are filled with the mean of the training samples.")
+    return scale

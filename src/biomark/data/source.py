@@ -49,15 +49,15 @@ def _clean(cohort: Cohort, path: Path) -> Cohort:
     check_ids(cohort.samples.index.tolist(), path)
     if "probe" in cohort.samples.index or "" in cohort.samples.index:
         raise BiomarkError(f"{path} has a sample with no id, or with the id 'probe'. Give it an id of its own.")
-    values, probes, notes = cohort.values, cohort.probes, cohort.remarks.notes
+    values, probes, remarks = cohort.values, cohort.probes, cohort.remarks
     if (infinite := np.isinf(values)).any():
         values = np.where(infinite, np.nan, values)
-        cohort.remarks.warnings.append(f"Counted {count(int(infinite.sum()), 'infinite value')} as missing.")
+        cohort.remarks.warn(f"Counted {count(int(infinite.sum()), 'infinite value')} as missing.")
     if (unnamed := probes == "").any():
         values, probes = values[:, ~unnamed], probes[~unnamed]
-        notes.append(f"Left out {count(int(unnamed.sum()), 'row')} with no probe id.")
+        remarks.note(f"Left out {count(int(unnamed.sum()), 'row')} with no probe id.")
     if len(probes) > 1 and re.fullmatch(r"(grand )?(totals?|sum|mean|average):?", probes[-1].lower()):
-        notes.append(f"Left out the last row, '{probes[-1]}', which is no probe.")
+        remarks.note(f"Left out the last row, '{probes[-1]}', which is no probe.")
         values, probes = values[:, :-1], probes[:-1]
     if not len(probes):
         raise BiomarkError(f"{path} has no probe ids. Put them in the first column.")
@@ -65,14 +65,12 @@ def _clean(cohort: Cohort, path: Path) -> Cohort:
         repeated = probes[probes.duplicated()].unique()
         merged = pd.DataFrame(values.T, index=probes).groupby(level=0, sort=False).mean()
         values, probes = np.ascontiguousarray(merged.to_numpy().T), merged.index
-        notes.append(
+        remarks.note(
             f"Averaged the rows of {count(len(repeated), 'repeated probe id')}: {listing(sorted(repeated), 5)}."
         )
     dates = re.findall(r"(?m)^(?:\d{4}-\d\d-\d\d|\d\d?-(?:Mar|Sep|Oct|Dec))$", "\n".join(probes.tolist()))
     if dates:
-        cohort.remarks.warnings.append(
-            f"A spreadsheet seems to have turned gene names into dates: {listing(dates, 5)}."
-        )
+        cohort.remarks.warn(f"A spreadsheet seems to have turned gene names into dates: {listing(dates, 5)}.")
     return replace(cohort, values=values, probes=probes)
 
 
@@ -83,7 +81,7 @@ def _set_fields_apart(cohort: Cohort, known: Iterable[str]) -> Cohort:
     if not is_field.any() or is_field.all():
         return cohort
     fields = pd.DataFrame(cohort.values[:, is_field], cohort.samples.index, cohort.probes[is_field]).map(tables.as_text)
-    cohort.remarks.notes.append(f"Taken to describe the samples, not as probes: {listing(fields.columns)}.")
+    cohort.remarks.note(f"Taken to describe the samples, not as probes: {listing(fields.columns)}.")
     samples = pd.concat([cohort.samples, fields.drop(columns=cohort.samples.columns, errors="ignore")], axis=1)
     return replace(cohort, values=cohort.values[:, ~is_field], probes=cohort.probes[~is_field], samples=samples)
 
@@ -118,10 +116,10 @@ def _add_annotation(loaded: Loaded, named: str | None, offline: bool) -> None:
             reason = f"the annotation of {cohort.platform} could not be had. {str(error).rstrip('.')}"
     cohort.annotation = annotate(cohort.probes, cohort.annotation)
     if named and 0 < (share := (cohort.annotation["symbol"] != "").mean()) < 0.2:
-        cohort.remarks.warnings.append(f"The annotation names only {share:.1%} of the probes. Is it this platform's?")
+        cohort.remarks.warn(f"The annotation names only {share:.1%} of the probes. Is it this platform's?")
     if not cohort.annotation["symbol"].any() and named != "none":
-        remarks = cohort.remarks.warnings if named or cohort.platform else cohort.remarks.notes
-        remarks.append(f"Probes have no gene symbols: {reason}.")
+        say = cohort.remarks.warn if named or cohort.platform else cohort.remarks.note
+        say(f"Probes have no gene symbols: {reason}.")
 
 
 def load(data: Data, offline: bool = False, probe_ids: Iterable[str] = ()) -> Loaded:

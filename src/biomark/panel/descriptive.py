@@ -51,7 +51,7 @@ def component_tables(study: Study, pca: Components, settings: Panel, seed: int, 
     each = n * p if shuffle or p >= n else p * p
     simulations = settings.simulations or int(np.clip(MOST_SIMULATED_VALUES // each, 100, 1000))
     random = parallel_analysis(study.X, simulations, shuffle, np.random.default_rng(seed))
-    remarks.notes.append(f"Parallel analysis used {simulations:,} random tables.")
+    remarks.note(f"Parallel analysis used {simulations:,} random tables.")
     components = pd.DataFrame(
         {
             "component": np.arange(1, kept + 1),
@@ -73,7 +73,7 @@ def component_tables(study: Study, pca: Components, settings: Panel, seed: int, 
         overall, loadings["kmo"] = kmo(np.corrcoef(study.X.T))
         tests.loc[0] = [overall, *bartlett(pca.eigenvalues, n).values()]
     elif p > 1:
-        remarks.notes.append("KMO and Bartlett's test are undefined, because the variables are linearly dependent.")
+        remarks.note("KMO and Bartlett's test are undefined, because the variables are linearly dependent.")
     return {"components": components, "loadings": pd.DataFrame(loadings), "tests": tests}
 
 
@@ -110,12 +110,12 @@ def clustering(study: Study, seed: int, remarks: Remarks) -> pd.DataFrame:
     """UPGMA on the mean Canberra distance, as SciPy's linkage matrix."""
     columns = ["left", "right", "height", "size"]
     if (negative := (study.X < 0).any(axis=0)).any():
-        remarks.notes.append(
+        remarks.note(
             f"No clustering: the Canberra distance needs values of 0 or more, and {study.names[negative.argmax()]} "
             f"has negative ones."
         )
         return pd.DataFrame(columns=columns, dtype=float)
     rows = clustered_rows(len(study.X), seed)
     if len(rows) < len(study.X):
-        remarks.notes.append(f"Clustering used {len(rows):,} subjects drawn at random.")
+        remarks.note(f"Clustering used {len(rows):,} subjects drawn at random.")
     return pd.DataFrame(linkage(pdist(study.X[rows], "canberra") / study.X.shape[1], "average"), columns=columns)

@@ -38,7 +38,7 @@ def correlation_screen(models: Models, names: list[str], remarks: Remarks) -> pd
     table = pd.DataFrame({"first": np.array(names)[a[order]], "second": np.array(names)[b[order]], "r": r[order]})
     if strong := int((np.abs(r) >= SCREEN).sum()):
         pairs = listing((f"{x} and {y} ({value:.2f})" for x, y, value in table.head(min(strong, 3)).to_numpy()), 3)
-        remarks.notes.append(
+        remarks.note(
             f"Pairs of variables with a within-group correlation of {SCREEN} or more: {strong:,}, led by {pairs}. "
             f"Their separate coefficients are unstable."
         )
@@ -59,7 +59,7 @@ def discriminant_tables(models: Models, names: list[str], remarks: Remarks) -> t
         }
         box = box_m([fit.X[~is_case], fit.X[is_case]])
         if box and box["p"] < 0.001 and model == "discriminant":
-            remarks.notes.append(
+            remarks.note(
                 f"Box's M rejects equal covariances (p = {box['p']:.2g}), so prefer the logistic model to the "
                 f"discriminant."
             )
@@ -88,7 +88,7 @@ def discriminant_tables(models: Models, names: list[str], remarks: Remarks) -> t
         coefficients.append(pd.DataFrame({"model": model, "variable": np.array(names)[columns], **own}))
     steps = [{"step": at, **step, "variable": names[step["variable"]]} for at, step in enumerate(models.wilks.steps, 1)]
     if not steps:
-        remarks.notes.append("No variable entered the stepwise discriminant.")
+        remarks.note("No variable entered the stepwise discriminant.")
     tables = {
         "discriminant_models": pd.DataFrame(rows or {"model": []}),
         "discriminant_coefficients": pd.concat(coefficients or [pd.DataFrame({"model": []})], ignore_index=True),
@@ -119,25 +119,23 @@ def _explain(models: Models, names: list[str], remarks: Remarks) -> None:
         "The all-inclusive logistic model is ridge-penalised instead: it predicts, but has no p values or intervals."
     )
     if models.too_wide:
-        remarks.warnings.append(
+        remarks.warn(
             f"With {p:,} variables and {n} subjects, any labels could be fitted perfectly. {ridge} There is no "
             "all-inclusive discriminant. Trust only the cross-validated figures."
         )
     elif full.covariance is None:
-        remarks.warnings.append(
+        remarks.warn(
             f"The variables separate the classes completely, or nearly, so ordinary coefficients would be huge and "
             f"meaningless. {ridge}"
         )
     if dropped := [name for at, name in enumerate(names) if at not in full.variables]:
-        remarks.warnings.append(
-            f"Left out of the all-inclusive models, as collinear with earlier variables: {listing(dropped)}."
-        )
+        remarks.warn(f"Left out of the all-inclusive models, as collinear with earlier variables: {listing(dropped)}.")
     if models.forward.separating is not None:
-        remarks.notes.append(
+        remarks.note(
             f"Stepwise logistic regression stopped at {names[models.forward.separating]}, which separates the classes."
         )
     elif not models.forward.steps:
-        remarks.notes.append("No variable entered the stepwise logistic model.")
+        remarks.note("No variable entered the stepwise logistic model.")
 
 
 def logistic_tables(models: Models, names: list[str], remarks: Remarks) -> tuple[Tables, dict[str, np.ndarray]]:

@@ -9,9 +9,9 @@ from scipy.stats import fisher_exact
 
 from biomark.config.schema import Column, Config
 from biomark.data.cells import folded, is_numeric
+from biomark.data.subjects import ROW, id_columns, numbers
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
-from biomark.panel.table import ROW, id_columns, numbers
 from biomark.remarks import Remarks
 from biomark.study.design import Design, check_batches, make_design, make_folds
 from biomark.study.fetch import stored_samples
@@ -57,7 +57,7 @@ def _candidates(config: Config, design: Design) -> list[str]:
     text = [name for name in rest if name not in ids and not is_numeric(table[name].iloc[:: 1 + len(table) // 100])]
     for kind, names in (("id", ids), ("text", text)):
         if names:
-            design.remarks.notes.append(f"Left out {count(len(names), f'{kind} column')}: {listing(names)}.")
+            design.remarks.note(f"Left out {count(len(names), f'{kind} column')}: {listing(names)}.")
     return [name for name in rest if name not in ids and name not in text]
 
 
@@ -72,7 +72,7 @@ def _objection(values: np.ndarray, design: Design, name: str, remarks: Remarks) 
         if abs(rates[0] - rates[1]) >= TELLING_GAP:
             return f"is missing for {described}, so its gaps give away the class"
         if fisher_exact(table).pvalue < 0.001:
-            remarks.warnings.append(f"'{name}' is missing for {described}. Leaving out those rows may bias the result.")
+            remarks.warn(f"'{name}' is missing for {described}. Leaving out those rows may bias the result.")
     if len(np.unique(known)) < 2:
         return "has no values" if not len(known) else "is constant"
     if all(len(np.unique(known[y[~absent] == code])) == 1 for code in (0, 1)):
@@ -97,9 +97,7 @@ def _variables(config: Config, design: Design, named: list[str], remarks: Remark
         if not objection and not named and (absent := np.isnan(X[:, at]).mean()) > 0.5:
             objection = f"is missing in {absent:.0%} of rows; list it under 'variables' to keep it"
         if objection:
-            (remarks.warnings if "class" in objection else remarks.notes).append(
-                f"Left out the column '{name}': it {objection}."
-            )
+            (remarks.warn if "class" in objection else remarks.note)(f"Left out the column '{name}': it {objection}.")
         else:
             kept.append(at)
     if not kept:
@@ -130,9 +128,9 @@ def load_study(run: Run) -> Study:
         raise BiomarkError(
             f"A panel compares two classes, not {listing(design.classes)}. Name labels.case and labels.control."
         )
-    before = len(design.remarks.notes)
+    before = len(design.remarks.items)
     names, X = _variables(config, design, selected or config.variables, remarks)
-    remarks.notes[:0] = design.remarks.notes[before:]
+    remarks.items[:0] = design.remarks.items[before:]
     incomplete = np.isnan(X).any(axis=1)
     if incomplete.any():
         gaps = np.isnan(X).sum(axis=0)
@@ -141,7 +139,7 @@ def load_study(run: Run) -> Study:
         if np.bincount(design.y[~incomplete], minlength=2).min() < FEWEST_SUBJECTS:
             raise BiomarkError(f"Too few rows remain without the {message} List fewer columns under 'variables'.")
         advice = " Listing 'variables' without the worst of these keeps more rows."
-        (remarks.warnings if incomplete.mean() > 0.1 else remarks.notes).append(f"Left out {message}{advice}")
+        (remarks.warn if incomplete.mean() > 0.1 else remarks.note)(f"Left out {message}{advice}")
         kept = table.drop(design.samples.index[incomplete])
         design, X = make_design(config, kept), X[~incomplete]
         if (constant := np.ptp(X, axis=0) == 0).any():
@@ -149,12 +147,9 @@ def load_study(run: Run) -> Study:
                 f"'{names[constant.argmax()]}' is constant in the complete rows. List 'variables' without it."
             )
     else:
-        del design.remarks.notes[before:]
+        del design.remarks.items[before:]
     check_batches(design)
     if design.subjects.max() + 1 < len(X):
-        remarks.warnings.append(
-            "Some subjects have several rows. Cross-validation allows for that; the fitted tests do not."
-        )
-    design.remarks.notes += remarks.notes
-    design.remarks.warnings += remarks.warnings
+        remarks.warn("Some subjects have several rows. Cross-validation allows for that; the fitted tests do not.")
+    design.remarks.items += remarks.items
     return Study(design, names, X, make_folds(config, design), bool(selected))

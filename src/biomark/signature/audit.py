@@ -57,10 +57,10 @@ def audit(study: Study, correction: BiasCorrection, winners: np.ndarray, remarks
         known = codes >= 0
         y = design.y[known]
         if len(np.unique(y)) < 2:
-            remarks.notes.append(f"'{name}' is known for one class only, so it can't be audited.")
+            remarks.note(f"'{name}' is known for one class only, so it can't be audited.")
             continue
         if not known.all():
-            remarks.notes.append(f"The audit of '{name}' uses the {known.sum()} samples in which it could be read.")
+            remarks.note(f"The audit of '{name}' uses the {known.sum()} samples in which it could be read.")
         ordered = numbers is not None or codes.max() < 2
         alone = _alone((codes if numbers is None else numbers)[known], ordered, y, study.search.folds[0][known])
         # Samples that lack the field each get a stratum of their own, and so are compared with no one.
@@ -78,5 +78,5 @@ def audit(study: Study, correction: BiasCorrection, winners: np.ndarray, remarks
                 else f"Among samples alike in it, the signature's AUC is {interval(within)}: "
                 + ("the signature adds to it." if adds else "the signature is not shown to add to it.")
             )
-            remarks.warnings.append(f"Class is confounded with {name}, which alone gives AUC {alone:.2f}. {finding}")
+            remarks.warn(f"Class is confounded with {name}, which alone gives AUC {alone:.2f}. {finding}")
     return rows

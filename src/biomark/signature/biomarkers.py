@@ -43,7 +43,7 @@ def _effects(search: Search, panel: np.ndarray, remarks: Remarks) -> dict[str, n
     tested, adjusted = ~np.isnan(p), np.full(len(p), np.nan)
     adjusted[tested] = false_discovery_control(p[tested])
     unusable = count(int((~tested).sum()), "probe")
-    remarks.notes.append(f"Left out {unusable} for being constant, or floored or missing in over 80% of samples.")
+    remarks.note(f"Left out {unusable} for being constant, or floored or missing in over 80% of samples.")
     return {
         "log2_fold_change": fit.log_fold_change[panel],
         "p_value": p[panel],
@@ -83,7 +83,7 @@ def biomarker_table(run: Run, winner: Candidate, remarks: Remarks) -> pd.DataFra
         panels = [result["probes"] for result in run.map("reorder", reorder_task, study.search, items)]
         table["reorder_frequency"] = selection_frequency(panels, len(study.probes))[panel]
         kept = table["reorder_frequency"].mean()
-        (remarks.warnings if kept < 0.75 else remarks.notes).append(
+        (remarks.warn if kept < 0.75 else remarks.note)(
             f"The FRFT depends on the order of the samples within a class, which is arbitrary. Other orders keep "
             f"{kept:.0%} of these probes on average; the column reorder_frequency shows which."
         )
@@ -104,7 +104,7 @@ def known_overlap(run: Run, study: Study, table: pd.DataFrame, remarks: Remarks)
     known = {gene.upper() for gene in study.known_genes}
     shared = sorted(known & chosen)
     if not known & universe:
-        remarks.warnings.append("None of known_genes is on this array. Check the symbols and the annotation.")
+        remarks.warn("None of known_genes is on this array. Check the symbols and the annotation.")
     return {
         "listed": len(known),
         "on_array": len(known & universe),

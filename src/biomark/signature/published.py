@@ -140,7 +140,7 @@ def rank(run: Run) -> Artifacts:
     own, shuffled, noise = balanced["published"][at], balanced["shuffled"][at], balanced["noise"].max()
     survives = bool(own - shuffled <= SURVIVAL_MARGIN <= own - noise)
     biomarkers = ranked_probes(run, winner)[1]
-    remarks.warnings.append(
+    remarks.warn(
         "The published protocol transforms and selects on all samples at once, so none of its figures is a held-out "
         "estimate, and it exports no model. Use 'protocol: in_fold' for both."
     )

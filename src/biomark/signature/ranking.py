@@ -76,7 +76,7 @@ def rank(run: Run) -> Artifacts:
     conclusion = verdict(estimate["auc"], permutation["p"] if permutation else None)
     biomarkers = biomarker_table(run, winner, remarks)
     if conclusion == "signal" and winner.p is not None and (biomarkers["p_adjusted"].head(10) < 0.05).mean() < 0.5:
-        remarks.warnings.append(
+        remarks.warn(
             "Most of the top ten probes do not differ between the classes on their own (adjusted p of 0.05 or more). "
             "FRFT entropy ranks by unevenness, so it is the panel as a whole that carries the signal."
         )

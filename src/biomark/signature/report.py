@@ -51,7 +51,7 @@ def _data_checks(study: Study) -> list[Block]:
         ),
         f"Outlying arrays (over {OUTLIER_MADS} robust standard deviations further from the centre than is usual): "
         + (f"{listing(outliers)}. They were kept; check their quality." if len(outliers) else "none."),
-        *(note for note in design.remarks.notes if note.startswith("Left out")),
+        *design.remarks.about("excluded"),
     ]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biomark.config.schema import Column, Config
-from biomark.data.scale import to_log2
+from biomark.data.scale import settle_scale, to_log2
 from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
@@ -14,7 +14,7 @@ from biomark.methods.entropy import MAX_SAMPLES
 from biomark.methods.training import Expression
 from biomark.signature.search import Search, candidates
 from biomark.study.design import Design, check_batches, covariates, join_duplicates, make_design, make_folds
-from biomark.study.fetch import settle_scale, stored_samples, stored_values
+from biomark.study.fetch import stored_samples, stored_values
 
 PAPER_CLASSIFIERS = ("linear_svm", "nu_svm", "knn", "random_forest", "naive_bayes")
 
@@ -79,7 +79,7 @@ def load_study(run: Run) -> Study:
     field = candidates(methods, selection.orders, min(selection.top, len(probes)), selection.sizes, classifiers)
     search = Search(expression, design.truth, folds, field, config.cv.seed, in_file_order=published)
     if len(design.batches) > 1:
-        design.remarks.notes.append(
+        design.remarks.note(
             "Batches are centred on their training samples, blind to class, and performance is judged within batch. "
             "A batch that training did not see is left uncentred."
         )

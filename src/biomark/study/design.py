@@ -86,8 +86,8 @@ def keep_where(config: Config, samples: pd.DataFrame, remarks: Remarks) -> pd.Da
     for name, wanted in config.data.where.items():
         kept = _matching(field_values(samples, Column(column=name), "data.where"), wanted, f"data.where.{name}")
         samples = samples[kept]
-        remarks.notes.append(
-            f"Left out {count(int((~kept).sum()), 'sample')} whose {name} is not {' or '.join(wanted)}."
+        remarks.note(
+            f"Left out {count(int((~kept).sum()), 'sample')} whose {name} is not {' or '.join(wanted)}.", "excluded"
         )
     return samples
 
@@ -104,7 +104,9 @@ def choose_samples(config: Config, samples: pd.DataFrame) -> tuple[pd.DataFrame,
     values = field_values(samples, config.labels, "labels")
     y, classes = _classes(config.labels, values)
     if (y < 0).any():
-        remarks.notes.append(f"Left out {count(int((y < 0).sum()), 'sample')} in no class: {describe(values[y < 0])}.")
+        remarks.note(
+            f"Left out {count(int((y < 0).sum()), 'sample')} in no class: {describe(values[y < 0])}.", "excluded"
+        )
     return samples[y >= 0], y[y >= 0], classes, remarks
 
 
@@ -120,9 +122,9 @@ def _subjects(field: Column | None, samples: pd.DataFrame, automatic: bool, rema
     unknown = codes < 0
     codes[unknown] = len(names) + np.arange(unknown.sum())
     note = f"Samples are kept together by subject, from {field}: {count(codes.max() + 1, 'subject')}."
-    remarks.notes.append(note + " Set 'groups: none' to turn this off." * automatic)
+    remarks.note(note + " Set 'groups: none' to turn this off." * automatic)
     if unknown.any():
-        remarks.warnings.append(f"Samples with no subject count as one each: {listing(samples.index[unknown])}.")
+        remarks.warn(f"Samples with no subject count as one each: {listing(samples.index[unknown])}.")
     return codes
 
 
@@ -134,9 +136,9 @@ def _batches(
     values = field_values(samples, field, "batch")
     codes, names = levels(values)
     if (codes < 0).any():
-        remarks.warnings.append(f"Samples with no batch form one of their own: {listing(samples.index[codes < 0])}.")
+        remarks.warn(f"Samples with no batch form one of their own: {listing(samples.index[codes < 0])}.")
         codes, names = np.where(codes < 0, len(names), codes), [*names, "(missing)"]
-    remarks.notes.append(f"Batch is {field}: {describe(values, 6)}." + " Set 'batch: none' to ignore it." * automatic)
+    remarks.note(f"Batch is {field}: {describe(values, 6)}." + " Set 'batch: none' to ignore it." * automatic)
     return codes, names
 
 
@@ -163,9 +165,7 @@ def make_design(config: Config, metadata: pd.DataFrame) -> Design:
     samples, y, classes, remarks = choose_samples(config, metadata)
     assert config.labels is not None
     sizes = listing(f"{name} ({size})" for name, size in zip(classes, np.bincount(y, minlength=2), strict=True))
-    remarks.notes.append(
-        f"Classes: {sizes}." + f" The case is {classes[1]}." * (len(classes) == 2 and classes[1] != "case")
-    )
+    remarks.note(f"Classes: {sizes}." + f" The case is {classes[1]}." * (len(classes) == 2 and classes[1] != "case"))
     # A column in use as the label is never guessed to be something else.
     is_label = [folded(name) == folded(config.labels.column) and not config.labels.pattern for name in samples.columns]
     others = samples.loc[:, ~np.array(is_label, bool)]
@@ -196,7 +196,7 @@ def join_duplicates(design: Design, log2: np.ndarray) -> Design:
         return design
     named = listing(f"{design.ids[a]} = {design.ids[b]}" for a, b in pairs[:200])
     clash = " Some copies are in different classes." * bool((design.y[pairs[:, 0]] != design.y[pairs[:, 1]]).any())
-    design.remarks.warnings.append(f"Duplicate arrays are kept in one fold: {named}.{clash}")
+    design.remarks.warn(f"Duplicate arrays are kept in one fold: {named}.{clash}")
     size = design.subjects.max() + 1
     links = coo_array((np.ones(len(pairs)), tuple(design.subjects[pairs].T)), shape=(size, size))
     joined = replace(design, subjects=connected_components(links, directed=False)[1][design.subjects].astype(int))
@@ -219,9 +219,7 @@ def make_folds(config: Config, design: Design) -> np.ndarray:
         [plan_folds(design.y, design.subjects, design.batch, config.cv.folds, rng) for _ in range(config.cv.repeats)]
     )
     if (used := folds.max() + 1) < config.cv.folds:
-        design.remarks.notes.append(
-            f"Using {used} folds, not {config.cv.folds}: the smallest class has {used} subjects."
-        )
+        design.remarks.note(f"Using {used} folds, not {config.cv.folds}: the smallest class has {used} subjects.")
     return folds
 
 

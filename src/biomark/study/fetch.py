@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from biomark.data.scale import detect_scale
 from biomark.data.source import load
 from biomark.engine.stage import Artifacts, Run
 from biomark.errors import count
 from biomark.files import digest
-from biomark.remarks import Remarks
+from biomark.remarks import Remark, Remarks
 from biomark.study.design import choose_samples
 
 # Where a metadata column named `sample` is stored, since that name holds the id.
@@ -59,7 +58,7 @@ def stored_samples(run: Run) -> pd.DataFrame:
 
 def stored_remarks(run: Run) -> Remarks:
     source = run.json("source.json")
-    return Remarks(source["notes"], source["warnings"])
+    return Remarks([Remark(text, kind == "warnings") for kind in ("notes", "warnings") for text in source[kind]])
 
 
 def stored_annotation(run: Run) -> pd.DataFrame:
@@ -79,18 +78,3 @@ def stored_values(folder: Path, samples: list[str]) -> tuple[np.ndarray, pd.Inde
             for row, column in enumerate(file.reader.read_all(wanted, use_threads=False).columns, start):
                 values[row] = column.to_numpy()[order]
     return values, probes[order]
-
-
-def settle_scale(setting: str, floor: float, values: np.ndarray, remarks: Remarks) -> str:
-    detected = detect_scale(values)
-    scale = detected if setting == "auto" else setting
-    how = "detected; data.scale overrides this" if setting == "auto" else "set by data.scale"
-    note = f"Values are on a {scale} scale ({how})."
-    if scale == "linear" and (low := int((values < floor).sum())):
-        note += f" Raised {count(low, 'value')} ({low / values.size:.1%}) to the floor of {floor:g}."
-    remarks.notes.append(note)
-    if scale != detected:
-        remarks.warnings.append(f"data.scale is {scale}, but the values look {detected}.")
-    if missing := int(np.isnan(values).sum()):
-        remarks.notes.append(f"Missing values ({missing:,}) are filled with the mean of the training samples.")
-    return scale

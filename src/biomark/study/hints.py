@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from biomark.config.schema import Column
+from biomark.data.cells import words
+from biomark.data.subjects import PERSON
 from biomark.study.fields import as_numbers, levels
 
 FEWEST_SUBJECTS = 3
-PERSON = r"(?:subject|patient|donor|individual|participant|person|animal|mouse|pair)"
 SUBJECT_NAME = re.compile(rf"{PERSON}s?( ?(id|identifier|no|nr|number|code|name))?|(case|brain|twin pair|family) id")
 BATCH_NAME = re.compile(r"(.* )?batch( ?(id|no|nr|number|name|code))?|run( (id|no|number))?")
 COVARIATE_NAME = re.compile(
@@ -22,10 +23,6 @@ CONTROL_VALUE = re.compile(
     r"td|neu|benign|good|non \w+)\b"
 )
 SEPARATORS = " _,;:-"
-
-
-def words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
 
 
 def _extract(titles: pd.Series, pattern: str) -> pd.Series:

@@ -15,7 +15,7 @@ def summary(
     analysis: str, design: Design, remarks: Remarks, verdict: str, explanation: str, **results: Any
 ) -> dict[str, Any]:
     if (fewest := subjects_per_class(design.y, design.subjects).min()) < FEW_SUBJECTS:
-        remarks.warnings.append(f"A class has only {fewest} subjects, too few to trust any verdict.")
+        remarks.warn(f"A class has only {fewest} subjects, too few to trust any verdict.")
     return {
         "format": FORMAT,
         "analysis": analysis,

@@ -50,7 +50,7 @@ def _runs(study: Study, prepared: Prepared, remarks: Remarks) -> pd.DataFrame:
     scaled, names = prepared.renormalisation, study.design.batches
     if len(names) > 1:
         kept = f"{scaled.stable.sum()} stable of {count(len(scaled.stable), 'reference probe')}"
-        remarks.notes.append(
+        remarks.note(
             f"The runs form {count(scaled.pools.max() + 1, 'pool')}, rescaled by {kept}."
             if scaled.pools.max()
             else "The runs agree, so they are pooled without rescaling."
@@ -69,15 +69,13 @@ def _filters(run: Run, study: Study, prepared: Prepared, remarks: Remarks) -> pd
     steps = ["all probes", f"above {s.background:g} in every run", f"Student's t, p < {s.p_value:g}"]
     steps.append(f"ratio < {s.fold_down:g} or > {s.fold_up:g}")
     table = pd.DataFrame({"filter": steps, "probes": [len(study.annotation), *prepared.counts]})
-    remarks.notes.append("Probes left: " + "; ".join(f"{step}, {left:,}" for step, left in table.to_numpy()) + ".")
+    remarks.note("Probes left: " + "; ".join(f"{step}, {left:,}" for step, left in table.to_numpy()) + ".")
     if not len(prepared.probes):
         emptied = steps[1 + int(np.argmin(prepared.counts))]
-        remarks.warnings.append(
-            f"No probe passes the filter '{emptied}', so there is no tree. Loosen it under 'trees'."
-        )
+        remarks.warn(f"No probe passes the filter '{emptied}', so there is no tree. Loosen it under 'trees'.")
     folds = run.table("predictions.parquet").query("protocol == 'in_fold'").drop_duplicates("sample")
     if empty := int((folds["probes"] == 0).sum()):
-        remarks.warnings.append(
+        remarks.warn(
             f"No probe passed the filters for {count(empty, 'held-out sample')}; each was given its training majority."
         )
     return table
@@ -103,10 +101,11 @@ def rank(run: Run) -> Artifacts:
         "filters.parquet": _filters(run, study, prepared, remarks),
     }
     if len(beam.tied_trees_) == problem.settings.width:
-        remarks.warnings.append(
+        remarks.warn(
             f"Tied trees fill the beam of {problem.settings.width}, so the probe counts are cut off. Raise trees.width."
         )
-    remarks.warnings += run_confounding(study)
+    for text in run_confounding(study):
+        remarks.warn(text)
     biomarkers = _biomarkers(study, prepared, beam.tied_trees_)
 
     head = scores.iloc[0]

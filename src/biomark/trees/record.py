@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency, kruskal
 
-from biomark.data.cells import folded
+from biomark.data.cells import folded, words
 from biomark.errors import listing
 from biomark.methods.trees.itemsets import Item, rank_stubs
 from biomark.study.fields import as_numbers, levels
-from biomark.study.hints import words
 from biomark.trees.study import MOST_LEVELS_OF_A_CODE, Prepared, Study
 
 AGE_CUT = 40.0

@@ -8,7 +8,7 @@ import pandas as pd
 from biomark.config.schema import Config, Trees
 from biomark.data.annotation import genes_of
 from biomark.data.cells import is_missing
-from biomark.data.scale import to_linear
+from biomark.data.scale import settle_scale, to_linear
 from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
@@ -17,7 +17,7 @@ from biomark.methods.trees.estimator import PredictiveClusteringTree
 from biomark.methods.trees.filters import filter_probes
 from biomark.methods.trees.renormalisation import RIBOSOMAL, Renormalisation, renormalise
 from biomark.study.design import Design, choose_samples, covariates, join_duplicates, make_design
-from biomark.study.fetch import settle_scale, stored_annotation, stored_samples, stored_values
+from biomark.study.fetch import stored_annotation, stored_samples, stored_values
 from biomark.study.fields import as_numbers, find_field, levels
 
 MOST_LEVELS_OF_A_CODE = 5
@@ -103,7 +103,7 @@ def _targets(config: Config, design: Design, names: list[str]) -> pd.DataFrame:
 
 def _reference(config: Config, design: Design, annotation: pd.DataFrame) -> np.ndarray:
     if len(design.batches) == 1:
-        design.remarks.notes.append("There is one run, so renormalisation is skipped. Name runs with 'batch'.")
+        design.remarks.note("There is one run, so renormalisation is skipped. Name runs with 'batch'.")
         return np.array([], int)
     listed = {name.upper() for name in read_names(config.trees.reference)}
     is_reference = listed.__contains__ if listed else RIBOSOMAL.fullmatch
@@ -135,7 +135,7 @@ def load_study(run: Run) -> Study:
             )
     design = make_design(config, metadata[~lacking])
     if lacking.any():
-        design.remarks.notes.append(
+        design.remarks.note(
             f"Left out {count(lacking.sum(), 'sample')} that lack a target: {listing(metadata.index[lacking])}."
         )
     if len(design.classes) != 2:
