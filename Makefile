@@ -11,7 +11,7 @@ DEV := $(VENV)/dev-installed
 PAPER := $(RESULTS)/paper
 CONTROL := $(RESULTS)/paper-control
 AUTISM := $(BIOMARK) run --config configs/autism.yaml $(FLAGS)
-ASSEMBLY := paper/assemble.py paper/table3.csv paper/table4.csv
+ASSEMBLY := paper/assemble.py paper/report.html paper/table3.csv paper/table4.csv
 
 .PHONY: demo huntington panel test lint docs bench paper paper-control always
 

@@ -10,13 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from biomark import Result, rank_scores
+from biomark.analyses.published.controls import ARMS
+from biomark.analyses.signature import figures
 from biomark.engine.formats import write
+from biomark.engine.provenance import Provenance
 from biomark.files import atomic
-from biomark.report.page import Figure, Table, page
-from biomark.signature import figures
-from biomark.signature.published import ARMS
-from biomark.signature.sections import by_chromosome, gene_blocks
-from biomark.signature.study import PAPER_CLASSIFIERS
+from biomark.interpret.genes import by_chromosome
+from biomark.registry import PAPER_CLASSIFIERS
+from biomark.report.page import render
+from biomark.report.prose import environment
 
 HERE = Path(__file__).parent
 RATES = ["sensitivity", "specificity"]
@@ -41,36 +43,21 @@ def main(out, published, in_fold=None):
     }
     sources = {"Printed in the paper": printed, "This run": scores}
     sources |= {ARMS[arm]: rows for arm, rows in controls.groupby("control", sort=False)}
-    drawn = [
-        Figure(
-            f"figure{number}",
-            figures.orders({title: rows[rows["classifier"] == name] for title, rows in sources.items()}),
-            f"Figure {number}: {figures.classifier_label(name)}.",
+    drawn = figures.chromosomes(biomarkers)
+    for number, name in enumerate(PAPER_CLASSIFIERS, 2):
+        drawn[f"figure{number}"] = figures.orders(
+            {title: rows[rows["classifier"] == name] for title, rows in sources.items()}
         )
-        for number, name in enumerate(PAPER_CLASSIFIERS, 2)
-    ]
-    lead = [Table(tables["table2"], "Table 2: each classifier's best order.")]
-    if in_fold:
-        held_out = Result(Path(in_fold)).summary
-        lead[:0] = [
-            f"With all learning inside the folds. {held_out['headline']}. {held_out['explanation']}",
-            *held_out["warnings"],
-        ]
-    sections = {
-        "Figures 2 to 6": drawn,
-        "Table 3": [Table(tables["table3"], "Sensitivity and specificity at each order.", searchable=True)],
-        "Table 4": [
-            Table(tables["table4"], "Biomarkers on each chromosome."),
-            *gene_blocks(biomarkers, summary["known_genes"]),
-        ],
-    }
-    record = json.loads((run.folder / "run.json").read_bytes())
-    title = f"Antovski et al. (2019) beside this run: {record['config']['title']}"
-    files = {f"{name}.tsv": table for name, table in tables.items()} | page(title, summary, lead, sections, record)
+    record = Provenance(**json.loads((run.folder / "run.json").read_bytes()))
+    record.config["title"] = f"Antovski et al. (2019) beside this run: {record.config['title']}"
+    facts = {"summary": summary, "results": summary, "classifiers": PAPER_CLASSIFIERS}
+    facts["held_out"] = Result(Path(in_fold)).summary if in_fold else None
+    source = environment().from_string((HERE / "report.html").read_text(encoding="utf-8"))
+    files = {f"{name}.tsv": table for name, table in tables.items()} | render(source, record, drawn, **facts, **tables)
     for name in sorted(files, key=lambda name: name == "report.html"):  # make takes the report to mean "finished"
         with atomic(Path(out, name)) as temporary:
             write(temporary, Path(name).suffix, files[name])
-    print(f"{summary['headline']}.\n{summary['explanation']}\nReport: {Path(out, 'report.html')}")
+    print(f"{summary['conclusion']}.\n{summary['explanation']}\nReport: {Path(out, 'report.html')}")
 
 
 if __name__ == "__main__":

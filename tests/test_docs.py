@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, cli, platform_annotation, run_study, series_matrix, simulate
 
 import biomark
-from biomark.methods import registry
+from biomark import registry
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,13 +35,25 @@ def test_python_examples():
     assert names["search"].verdict_ == "signal" and len(names["calls"]) == 38
 
 
-def test_the_example_selector(monkeypatch):
-    Path("variance.py").write_text(blocks(ROOT / "docs/architecture.md", "python")[0])
+def example(monkeypatch, number, module, table, name, attribute):
+    Path(f"{module}.py").write_text(blocks(ROOT / "docs/architecture.md", "python")[number])
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setitem(registry.SELECTORS, "variance", "variance:VarianceSelector")
-    assert (
-        run_study("a", *simulate(effect=6), "report", selection={"methods": "variance"}).summary["verdict"] == "signal"
-    )
+    monkeypatch.setitem(table, name, f"{module}:{attribute}")
+    return registry.find(name)
+
+
+def test_the_example_step(monkeypatch):
+    example(monkeypatch, 0, "centroid", registry.CLASSIFIERS, "centroid", "NearestCentroid")
+    result = run_study("a", *simulate(effect=6), "report", classifiers="centroid")
+    calls = biomark.predict(result.folder, "a/expression.tsv")
+    assert result.summary["verdict"] == "signal" and calls["prediction"].tolist() == ["control"] * 20 + ["case"] * 20
+
+
+def test_the_example_outcome(monkeypatch):
+    quantity = example(monkeypatch, 1, "quantity", registry.OUTCOMES, "quantity", "Quantity")
+    names = {"Quantity": quantity}
+    exec(blocks(ROOT / "docs/architecture.md", "python")[2], names)
+    assert names["estimate"]["r2"].low > 0.5 and names["probes"].tolist() == [7]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -12,10 +12,9 @@ from biomark.version import __version__
 if TYPE_CHECKING:
     from biomark.api import Result, inspect, predict, rank_scores, run, validate
     from biomark.config.load import load_config
-    from biomark.methods.selectors.frft_entropy import FrftEntropySelector
-    from biomark.methods.selectors.moderated_t import ModeratedTSelector
-    from biomark.methods.trees.estimator import PredictiveClusteringTree
-    from biomark.signature.estimator import SignatureSearch
+    from biomark.estimators.search import SignatureSearch
+    from biomark.estimators.selectors import FrftEntropySelector, ModeratedTSelector
+    from biomark.estimators.tree import PredictiveClusteringTree
 
 __all__ = [
     "BiomarkError",
@@ -35,10 +34,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "FrftEntropySelector": "methods.selectors.frft_entropy",
-    "ModeratedTSelector": "methods.selectors.moderated_t",
-    "PredictiveClusteringTree": "methods.trees.estimator",
-    "SignatureSearch": "signature.estimator",
+    "FrftEntropySelector": "estimators.selectors",
+    "ModeratedTSelector": "estimators.selectors",
+    "PredictiveClusteringTree": "estimators.tree",
+    "SignatureSearch": "estimators.search",
 }
 
 

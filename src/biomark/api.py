@@ -2,33 +2,30 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from biomark import panel, signature, trees
-from biomark.config.load import load_config
-from biomark.config.schema import Config, Data
+from biomark.config.load import find_config, load_config
+from biomark.config.schema import Column, Config, Data
+from biomark.config.scope import idle
 from biomark.engine import formats
+from biomark.engine.folders import Study, output_folder
 from biomark.engine.runner import execute
-from biomark.engine.stage import Stage
-from biomark.engine.store import Store
+from biomark.engine.stage import Command, Stage
+from biomark.engine.store import Store, check_finished
 from biomark.errors import BiomarkError
 from biomark.files import atomic
-from biomark.study.stages import DESIGN, SOURCE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from biomark.application.overview import Overview
+    from biomark.inspection.overview import Overview
 
 log = logging.getLogger("biomark")
 
-ANALYSES = {"signature": signature.stages, "trees": trees.stages, "panel": panel.stages}
-STAGES = ("fetch", "transform", "select", "evaluate", "rank", "report")
-
-ConfigLike = Config | dict[str, Any] | str | Path
+ConfigLike = Config | Mapping[str, object] | str | Path
 PathLike = str | Path
 
 
@@ -48,36 +45,52 @@ class Result:
 
     @property
     def summary(self) -> dict[str, Any]:
+        check_finished(self.folder)
         return json.loads((self.folder / "summary.json").read_bytes())
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of the folder's parquet tables, such as `biomarkers`."""
         import pandas as pd
 
+        check_finished(self.folder)
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
 
-def _resolve(config: ConfigLike, overrides: Iterable[str]) -> tuple[Config, str]:
-    """The checked config, and the name of its default output folder."""
+def _resolve(config: ConfigLike, overrides: Iterable[str]) -> tuple[Config, str, Study]:
+    """The checked config, the name of its default output folder, and what tells it from other studies."""
     source = config.model_dump(exclude_unset=True) if isinstance(config, Config) else config
-    resolved = load_config(source, overrides)
-    return resolved, Path(resolved.data.source).name.split(".")[0] if isinstance(source, dict) else Path(source).stem
+    if isinstance(source, Mapping):
+        resolved = load_config(source, overrides)
+        question = resolved.analysis, resolved.labels.column if resolved.labels else ""
+        return resolved, Path(resolved.data.source).name.split(".")[0], Study(resolved.data.source, question)
+    path = find_config(source)
+    resolved = load_config(path, overrides)
+    return resolved, Path(source).stem, Study(resolved.data.source, (str(path.resolve()),))
 
 
-def run(config: ConfigLike, out: PathLike | None = None, until: str = "report", **options: Unpack[Options]) -> Result:
+def _stages(config: Config) -> list[Stage]:
+    """Only the analysis that is asked for is loaded."""
+    if config.analysis == "trees":
+        from biomark.analyses.trees.stages import stages
+    elif config.analysis == "panel":
+        from biomark.analyses.panel.stages import stages
+    elif config.protocol == "published":
+        from biomark.analyses.published.stages import stages
+    else:
+        from biomark.analyses.signature.stages import stages
+    return stages(config)
+
+
+def run(
+    config: ConfigLike, out: PathLike | None = None, until: Command = "report", **options: Unpack[Options]
+) -> Result:
     """Run an analysis up to and including the stage `until`, reusing whatever `out` already holds."""
-    resolved, name = _resolve(config, options.get("overrides", ()))
-    stages = ANALYSES[resolved.analysis](resolved)
-    folder = Path("results", name) if out is None else Path(out)
-    execute(
-        stages,
-        resolved,
-        folder,
-        count=sum(STAGES.index(stage.name) <= STAGES.index(until) for stage in stages),
-        jobs=options.get("jobs"),
-        offline=options.get("offline", False),
-        scheduler=options.get("scheduler"),
-    )
+    resolved, name, study = _resolve(config, options.get("overrides", ()))
+    for warning in idle(resolved):
+        log.warning("%s", warning)
+    with output_folder(out, name, study) as folder:
+        offline, scheduler = options.get("offline", False), options.get("scheduler")
+        execute(_stages, resolved, folder, until, jobs=options.get("jobs"), offline=offline, scheduler=scheduler)
     return Result(folder)
 
 
@@ -113,7 +126,7 @@ def report(config: ConfigLike, out: PathLike | None = None, **options: Unpack[Op
 
 def rank_scores(table: PathLike) -> "pd.DataFrame":
     """Rank a table of classifier, p, sensitivity and specificity by PROMETHEE II."""
-    from biomark.signature import score_table
+    from biomark.analyses.signature import score_table
 
     return score_table.rank_scores(score_table.read_scores(Path(table)))[0]
 
@@ -135,7 +148,7 @@ def inspect(
     offline: bool = False,
 ) -> "Overview":
     """A source's size, platform, scale and characteristics."""
-    from biomark.application.overview import look_at
+    from biomark.inspection.overview import look_at
 
     return look_at(_data(source, samples=samples, annotation=annotation, platform=platform), offline)
 
@@ -155,13 +168,17 @@ def predict(
     offline: bool = False,
 ) -> "pd.DataFrame":
     """Each new sample's prediction and score, also written to `out` if that is given."""
-    from biomark.application.destination import check_destination
-    from biomark.application.scoring import Request, load_model, score
+    from biomark.prediction.destination import check_destination
+    from biomark.prediction.scoring import Request, score
+    from biomark.steps.model_file import open_model
 
     data = _data(source, scale=scale, samples=samples, annotation=annotation, platform=platform)
     if out is not None:
         check_destination(Path(out))
-    scored = score(load_model(_model_path(run_dir, compact)), Request(data, offline, standardise, batch))
+    scored = score(
+        open_model(_model_path(run_dir, compact)),
+        Request(data, offline, standardise, Column(column=batch) if batch else None),
+    )
     for note in scored.remarks.notes:
         log.info("%s", note)
     for warning in scored.remarks.warnings:
@@ -182,16 +199,21 @@ def validate(
     offline: bool = False,
 ) -> Result:
     """Score a labelled second cohort with a run's model."""
-    from biomark.application.scoring import load_model
+    from biomark.prediction.validation import validation
+    from biomark.steps.model_file import open_model
 
-    resolved, name = _resolve(config, overrides)
-    model = _model_path(run_dir, compact)
-    load_model(model)
-    folder = Path("results", f"{model.parent.name}{'-compact' * compact}-on-{name}") if out is None else Path(out)
-    if Store(folder).owns("samples.parquet"):
-        raise BiomarkError(f"{folder} holds a run, which a validation would replace. Choose another --out.")
-    settings = (*SOURCE, *DESIGN, "standardise", "cv.seed", "title")
-    writes = ("summary.json", "predictions.parquet", "report.html")
-    stage = Stage("validate", "biomark.application.validation:validate", settings, writes, (str(model),))
-    execute([stage], resolved.model_copy(update={"cluster": None}), folder, offline=offline)
+    resolved, name, study = _resolve(config, overrides)
+    path = _model_path(run_dir, compact)
+    stages = [validation(path, open_model(path))]
+    name = f"{path.parent.name}-compact-on-{name}" if compact else f"{path.parent.name}-on-{name}"
+    with output_folder(out, name, Study(study.source, (*study.others, str(path)))) as folder:
+        if Store(folder).owns("samples.parquet"):
+            raise BiomarkError(f"{folder} holds a run, which a validation would replace. Choose another --out.")
+        execute(
+            lambda _: stages,
+            resolved.model_copy(update={"cluster": None}),
+            folder,
+            offline=offline,
+            plan_name=str(path),
+        )
     return Result(folder)

@@ -41,7 +41,7 @@ def test_each_stage_is_a_command():
         assert len(pd.read_parquet(f"results/study/{table}.parquet"))
     assert "Top biomarkers" in cli("report", "--config", config).stdout
     summary = json.loads(Path("results/study/summary.json").read_text())
-    assert (summary["format"], summary["samples"], summary["probes"]) == (1, 40, 200)
+    assert (summary["format"], summary["samples"], summary["probes"]) == (2, 40, 200)
     assert list(summary["winner"]) == ["method", "p", "top", "classifier"]
 
 

@@ -44,7 +44,12 @@ def test_a_worker_killed_during_permutations_changes_nothing():
         with subprocess.Popen(
             [*BIOMARK, "rank", "--config", config, "--out", "dask", "--scheduler", cluster.scheduler_address]
         ) as job:
-            until(lambda: Path("dask/scores.parquet").exists() and sum(map(len, client.processing().values())) >= 3)
+            until(
+                lambda: (
+                    Path("dask/.biomark/waiting/search_scores.json").exists()
+                    and sum(map(len, client.processing().values())) >= 3
+                )
+            )
             workers[0].kill()
             assert not Path("dask/summary.json").exists()
         assert job.returncode == 0

@@ -51,7 +51,7 @@ def test_a_damaged_artifact_is_rebuilt(caplog, config):
     whole = Path("out/entropy.parquet").read_bytes()
     Path("out/entropy.parquet").write_bytes(whole[:2000] + b"oops" + whole[2004:])
     assert redone(caplog, config) == ["transform"]
-    Path("out/.biomark/stages/select.json").write_text("[")
+    Path("out/.biomark/stages/selection.json").write_text("[")
     assert redone(caplog, config) == ["select"]
     assert Path("out/entropy.parquet").read_bytes() == whole
 

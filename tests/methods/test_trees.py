@@ -1,16 +1,17 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import REFERENCE, shared
+from support import REFERENCE, dataset, shared
 
 from biomark import PredictiveClusteringTree
-from biomark.methods.trees.filters import filter_probes
 from biomark.methods.trees.itemsets import rank_stubs
 from biomark.methods.trees.nodes import renamed
 from biomark.methods.trees.renormalisation import RIBOSOMAL, renormalise
+from biomark.steps.select.filters import Filters
 
 EXPECTED = json.loads((REFERENCE / "trees/expected.json").read_text())
 HEURISTICS = {"VarianceReduction": "variance", "Gain": "gain", "ReducedError": "error"}
@@ -86,7 +87,9 @@ def test_filters_match_scipy():
     rng = np.random.default_rng(0)
     raw, y, runs, rows = rng.lognormal(4, 1, (21, 3000)), np.arange(21) % 2, np.arange(21) % 3, np.arange(20)
     factors = np.array([1, 1.5, 2])[runs]
-    passes, _, _ = filter_probes(raw, rows, factors, y, runs, background=100, p_value=0.05, fold_down=0.6, fold_up=1.8)
+    data = dataset(raw, y, batch=runs)
+    data = replace(data, values=data.values.changed(np.divide, factors)).take(rows)
+    passes, _, _ = Filters(background=100, p_value=0.05, fold_down=0.6, fold_up=1.8).test(data)
     case, control = ((raw / factors[:, None])[rows][y[rows] == code] for code in (1, 0))
     above = np.all([raw[rows][runs[rows] == run].max(axis=0) > 100 for run in range(3)], axis=0)
     tested, ratio = above & (stats.ttest_ind(case, control).pvalue < 0.05), case.mean(axis=0) / control.mean(axis=0)

@@ -106,3 +106,12 @@ def test_a_signatures_biomarkers_get_no_held_out_figure():
 def test_real_panels(name, labels, remark, least):
     result = biomark.run({"analysis": "panel", "data": {"source": shared(f"data/panels/{name}.csv")}, "labels": labels})
     assert remark in said(result) and result.summary["estimate"]["auc"]["value"] > least
+
+
+def test_a_panel_from_a_signature_run_has_only_that_runs_samples():
+    matrix, samples = simulate()
+    signature = run_study(
+        "s", matrix, samples.assign(tissue=["blood", "brain"] * 20), data={"where": {"tissue": "blood"}}
+    )
+    result = biomark.run({"analysis": "panel", "data": {"source": signature.folder}, "labels": "class"}, "out", "rank")
+    assert result.table("markers")["sample"].tolist() == samples.index[::2].tolist()

@@ -1,35 +1,13 @@
 """No held-out sample may influence anything that scores it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from support import run_study, same_results, simulate
 
-from biomark.methods.performance import Truth
-from biomark.methods.registry import CLASSIFIERS, SELECTORS
-from biomark.methods.training import Expression
-from biomark.signature.search import Search, candidates
+from biomark.registry import CLASSIFIERS
 
 EVERY_CLASSIFIER = {"classifiers": list(CLASSIFIERS)}
-
-
-def test_a_held_out_samples_values_and_label_change_nothing_its_fold_learned():
-    rng = np.random.default_rng(0)
-    log2, y = rng.normal(8, 1, (40, 300)), np.arange(40) % 2
-    log2[rng.random(log2.shape) < 0.05] = np.nan
-    truth, field = (
-        Truth(y, np.arange(40), np.arange(40) // 20),
-        candidates(SELECTORS, [0.05, 0.5], 20, [5], CLASSIFIERS),
-    )
-    search = Search(Expression(log2, 6.0), truth, np.arange(40)[None] // 2 % 5, field, 0)
-    changed, flipped = log2.copy(), y.copy()
-    changed[0], flipped[0] = rng.normal(30, 9, 300), 1
-    other = replace(search, expression=Expression(changed, 6.0), truth=replace(truth, y=flipped))
-    np.testing.assert_equal(search.select((0, 0)), other.select((0, 0)))
-    np.testing.assert_array_equal(search.cross_validate((0, 0))[:, 1:], other.cross_validate((0, 0))[:, 1:])
-    assert not np.array_equal(search.cross_validate((0, 1)), other.cross_validate((0, 1)))
 
 
 def test_file_order_and_jobs_change_no_result():

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import run_study, simulate
 
 from biomark import BiomarkError, load_config
-from biomark.study.design import check_batches, make_design, make_folds
+from biomark.study.design import check_batches, make_design
 
 LABELS = {"column": "class", "case": "case", "control": "control"}
 
@@ -19,7 +20,7 @@ def design(settings=None, n=24, **columns):
 def test_labels_match_whatever_their_case_and_others_are_counted():
     made = design(**{"class": ["Control ", "CASE", "case.", "other"] * 6})[1]
     assert (
-        made.class_sizes == {"control": 6, "case": 12} and "6 samples in no class: other (6)" in made.remarks.notes[0]
+        made.outcome.sizes == {"control": 6, "case": 12} and "6 samples in no class: other (6)" in made.remarks.notes[0]
     )
 
 
@@ -42,7 +43,7 @@ def test_where_and_patterns():
         "labels": {"column": "title", "pattern": "^(.)_", "case": "A", "control": "C"},
     }
     made = design(settings, title=[f"{'AC'[at // 12]}_{at}" for at in range(24)], tissue=["blood", "brain"] * 12)[1]
-    assert made.y.tolist() == [1] * 6 + [0] * 6
+    assert made.outcome.codes.tolist() == [1] * 6 + [0] * 6
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_batch_that_coincides_with_class_is_refused():
 
 
 def test_small_classes_get_fewer_folds_or_a_refusal():
-    config, made = design(n=12)
-    assert make_folds(config, made).max() == 5 and "Using 6 folds" in made.remarks.notes[-1]
+    summary = run_study("a", *simulate(6, 6), cv={}).summary
+    assert summary["folds"] == 6 and "Using 6 folds" in " ".join(summary["notes"])
     with pytest.raises(BiomarkError, match="Too few samples"):
         design(n=4)

@@ -48,6 +48,15 @@ def simulate(controls=20, cases=20, probes=200, effect=0.0, seed=0):
     return matrix, pd.DataFrame({"class": np.where(y, "case", "control")}, pd.Index(ids, name="sample"))
 
 
+def dataset(values, y, floor=-np.inf, **design):
+    """A Dataset of (samples, probes) values and class codes."""
+    from biomark.outcomes.classes import Classes
+    from biomark.study.dataset import make_dataset
+    from biomark.study.values import Values
+
+    return make_dataset(Values(values, floor=floor), Classes(y, list(map(str, range(y.max() + 1)))), **design)
+
+
 def write_study(folder, matrix, samples, small=True, data=None, **settings):
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)

@@ -106,3 +106,10 @@ def test_real_itemsets():
     )
     assert itemsets["itemset"][0] == "lineage = B | lineage = T" and itemsets["about_class"][0]
     assert itemsets["itemset"].str.contains("age > 40").any()
+
+
+def test_an_accuracy_that_chance_could_give_is_no_signal():
+    result = run("trees.width=5", seed=3, effect=0.35, n_probes=300)
+    head = result.table("scores").iloc[0]
+    assert head["baseline"] < head["accuracy"] and head["low"] < head["baseline"]
+    assert result.summary["verdict"] != "signal"

@@ -40,7 +40,7 @@ for command in (
 def _stop(number: int, _: Any) -> None:
     """Leave at once: a run folder is sound at every moment, and an exception could land inside an import."""
     signal.signal(number, signal.SIG_DFL)
-    show_cursor = "\x1b[?25h\n" * os.isatty(2)
+    show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
     os.write(2, f"{show_cursor}Stopped. Run the same command again to resume.\n".encode())
     try:
         if cluster := sys.modules.get("biomark.engine.cluster"):

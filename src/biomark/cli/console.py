@@ -28,10 +28,8 @@ def printable(text: str) -> str:
 
 class LogLine(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            printable("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage()),
-            file=sys.stderr,
-        )
+        lead = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(printable(lead + record.getMessage()), file=sys.stderr)
 
 
 def say(text: str = "", lead: str = "") -> None:
@@ -40,11 +38,7 @@ def say(text: str = "", lead: str = "") -> None:
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 110)
         text = textwrap.fill(
-            text,
-            width,
-            subsequent_indent=" " * min(len(lead), 2),
-            break_long_words=False,
-            break_on_hyphens=False,
+            text, width, subsequent_indent=" " * min(len(lead), 2), break_long_words=False, break_on_hyphens=False
         )
     click.echo(text)
 
@@ -77,8 +71,8 @@ def remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
 def outcome(folder: Path, stage: str = "report") -> None:
     """What a command that reached `stage` has to show."""
     if stage not in ("rank", "report"):
-        source = json.loads((folder / "source.json").read_bytes())
-        remarks(source["notes"], source["warnings"])
+        said = json.loads((folder / "source.json").read_bytes())["remarks"]["items"]
+        remarks((each["text"] for each in said if not each["warns"]), (each["text"] for each in said if each["warns"]))
         say(f"Results: {folder}")
         return
     summary = json.loads((folder / "summary.json").read_bytes())
@@ -88,7 +82,7 @@ def outcome(folder: Path, stage: str = "report") -> None:
         say("Classifiers, by their uncorrected scores:" if summary["analysis"] == "signature" else "Models:")
         table(summary["ranking"])
     say()
-    for line in (f"{summary['headline']}.", summary["explanation"], *summary["details"]):
+    for line in (f"{summary['conclusion']}.", summary["explanation"], *summary["details"]):
         say(line)
     if summary.get("top_biomarkers"):
         say()

@@ -28,9 +28,5 @@ def demo(analysis: str, out: str | None, jobs: int | None) -> None:
     name, credit = DEMOS[analysis]
     console.say(credit)
     run_until(
-        "report",
-        config=shipped("configs") / name,
-        out=out or f"results/demo-{analysis}",
-        jobs=jobs,
-        offline=True,
+        "report", config=shipped("configs") / name, out=out or f"results/demo-{analysis}", jobs=jobs, offline=True
     )

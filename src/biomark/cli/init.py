@@ -24,7 +24,7 @@ def init(out: str | None, **arguments: Any) -> None:
     It proposes the label, subject and batch fields that it sees. An existing file is never replaced.
     """
     from biomark import api
-    from biomark.application.overview import suggest_config
+    from biomark.inspection.overview import suggest_config
 
     path = Path(out or Path(arguments["source"]).name.split(".")[0].removesuffix("_series_matrix") + ".yaml")
     redirected = path.exists() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))

@@ -14,7 +14,11 @@ from biomark.errors import count
 @click.option("--out", metavar="FILE", required=True, help="The table to write: .tsv, .csv or .parquet.")
 @options.compact
 @options.standardise
-@click.option("--scale", type=click.Choice(["linear", "log2"]), help="The source's scale. [default: the model's]")
+@click.option(
+    "--scale",
+    type=click.Choice(["linear", "log2", "log10", "ln", "ct", "as_is"]),
+    help="The source's scale. [default: the model's]",
+)
 @click.option("--batch", metavar="COLUMN", help="The column that names each sample's training batch.")
 def predict(**arguments: Any) -> None:
     """Score new samples with a run's model."""

@@ -16,7 +16,7 @@ STAGES = {
 EARLIER = "\n\nEarlier stages run first, if they are not up to date."
 
 
-def run_until(stage: str, **arguments: Any) -> None:
+def run_until(stage: Any, **arguments: Any) -> None:
     from biomark import api
 
     console.outcome(api.run(until=stage, **arguments).folder, stage)
@@ -34,9 +34,7 @@ def _command(name: str, stage: str, text: str) -> click.Command:
 
 COMMANDS = [
     _command(
-        "run",
-        "report",
-        "Run a whole analysis.\n\nStages whose inputs and settings have not changed are skipped.",
+        "run", "report", "Run a whole analysis.\n\nStages whose inputs and settings have not changed are skipped."
     ),
-    *(_command(stage, stage, text + EARLIER * (stage != "fetch")) for stage, text in STAGES.items()),
+    *(_command(stage, stage, text if stage == "fetch" else text + EARLIER) for stage, text in STAGES.items()),
 ]

@@ -19,4 +19,6 @@ def validate(standardise: bool, overrides: tuple[str, ...], **arguments: Any) ->
     """Score a labelled second cohort with a run's model."""
     from biomark import api
 
-    console.outcome(api.validate(overrides=[*overrides, *["standardise=true"] * standardise], **arguments).folder)
+    if standardise:
+        overrides += ("standardise=true",)
+    console.outcome(api.validate(overrides=overrides, **arguments).folder)

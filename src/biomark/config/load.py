@@ -3,7 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 from biomark.config.schema import Config
+from biomark.config.scope import misplaced
 from biomark.errors import BiomarkError, listing
 from biomark.files import check_file, shipped
 
@@ -68,8 +70,16 @@ def _holder(settings: dict[str, Any], dotted: str) -> tuple[dict[str, Any], str]
         inner = settings.get(parent)
         if isinstance(inner, str) and parent in ("labels", "groups", "batch"):
             inner = {"column": inner}
-        settings[parent] = settings = inner if isinstance(inner, dict) else {}
+        settings[parent] = inner if isinstance(inner, dict) else {}
+        settings = settings[parent]
     return settings, last
+
+
+def _copied(value: Any, depth: int = 0) -> Any:
+    """The caller's mapping is never changed."""
+    if not isinstance(value, Mapping) or depth > MAX_DEPTH:
+        return value
+    return {key: _copied(item, depth + 1) for key, item in value.items()}
 
 
 def _absolute(text: str, base: Path) -> str:
@@ -131,15 +141,15 @@ def find_config(path: str | Path) -> Path:
     return found
 
 
-def load_config(source: str | Path | dict[str, Any], overrides: Iterable[str] = ()) -> Config:
+def load_config(source: str | Path | Mapping[str, object], overrides: Iterable[str] = ()) -> Config:
     """Read and check a config.
 
     `source` is a YAML file or a mapping, and each override is `dotted.key=value`. Paths in a file are
     relative to the file; those in a mapping or an override are relative to the working directory.
     """
-    if isinstance(source, dict):
+    if isinstance(source, Mapping):
         origin, base = "the config", Path.cwd()
-        settings = {key: dict(value) if isinstance(value, dict) else value for key, value in source.items()}
+        settings = _copied(source)
     else:
         path = find_config(source)
         check_file(path, MAX_BYTES)
@@ -158,21 +168,20 @@ def load_config(source: str | Path | dict[str, Any], overrides: Iterable[str] = 
         holder[key] = _parse(text, f"--set {dotted}") if is_collection else text or None
     _anchor(settings, Path.cwd())
     try:
-        return Config.model_validate(settings)
+        config = Config.model_validate(settings)
+        problems = list(misplaced(config))
     except ValidationError as error:
-        problems = "\n".join(f"  {_problem(each)}" for each in error.errors()[:8])
-        raise BiomarkError(f"Please correct {origin}:\n{problems}") from None
+        problems = [_problem(each) for each in error.errors()[:8]]
+    if problems:
+        raise BiomarkError("\n  ".join([f"Please correct {origin}:", *problems]))
+    return config
 
 
-def input_files(config: Config, keys: Iterable[str]) -> list[Path]:
-    """The files that the settings under `keys` name."""
-    data, wanted = config.data, set(keys)
-    named: dict[str, Iterable[str | None]] = {
-        "data.source": [data.source],
-        "data.samples": [data.samples],
-        "data.annotation": [data.annotation],
-        "known_genes": config.known_genes,
-        "trees": config.trees.reference,
-    }
-    texts = [text for key, values in named.items() if key in wanted for text in values if text]
-    return [Path(text) for text in texts if Path(text).is_absolute()]
+def input_files(config: Config, keys: Iterable[str] | None = None) -> list[Path]:
+    """The files that the config names, or that those of its `keys` do."""
+    files = []
+    for dotted in PATH_KEYS + LIST_OR_FILE_KEYS:
+        if keys is None or {dotted, dotted.split(".")[0]} & set(keys):
+            value = reduce(getattr, dotted.split("."), config)
+            files += [Path(str(text)) for text in (value if isinstance(value, list) else [value])]
+    return [path for path in files if path.is_absolute() and not path.is_dir()]

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from biomark.config.schema import Column, Config
+from biomark.config.scope import APPLIES
 
 INTRODUCTION = """\
 # Config reference
@@ -14,7 +15,8 @@ INTRODUCTION = """\
 
 A config is one YAML file of at most 1 MiB and 16 levels. Paths in it are relative to the file.
 `--set dotted.key=value` overrides any key. Labels are text, so `no`, `1` and `010` mean what they say. Where a
-list is allowed, one value will do. For completion in an editor, point it at
+list is allowed, one value will do. A key that names some analyses is refused by the others, and one that another
+setting leaves idle gets a warning. For completion in an editor, point it at
 [config.schema.json](config.schema.json), which `biomark schema` also prints.
 
 | Key | Default | Meaning |
@@ -40,9 +42,19 @@ def _rows(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
         default = "required" if field.is_required() else "" if field.default_factory else _shown(field.default)
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         one_of = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
-        yield f"| `{prefix}{name}` | {default} | {field.description}{one_of} |"
+        scope = f"{', '.join(analyses).capitalize()}: " if (analyses := APPLIES.get(prefix + name)) else ""
+        yield f"| `{prefix}{name}` | {default} | {scope}{field.description}{one_of} |"
         if section and section is not Column:
             yield from _rows(section, f"{prefix}{name}.")
+
+
+def keys(model: type[BaseModel] = Config, prefix: str = "") -> Iterator[str]:
+    """Every dotted key that takes a value."""
+    for name, field in model.model_fields.items():
+        if (section := _section(field.annotation)) and section is not Column:
+            yield from keys(section, f"{prefix}{name}.")
+        else:
+            yield prefix + name
 
 
 def reference() -> str:

@@ -4,18 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from biomark.errors import listing, suggestion
-from biomark.methods.registry import CLASSIFIERS, PANEL_SIZES, PAPER_ORDERS, SELECTORS
+from biomark.registry import CLASSIFIERS, PANEL_SIZES, PAPER_ORDERS, SELECTORS
 
 MAX_ORDERS = 201
 
@@ -47,9 +39,7 @@ def _one_of(choices: Iterable[str]) -> Callable[[list[str]], list[str]]:
 
 Scalar = str | int | float | bool
 Values = Annotated[
-    list[str],
-    BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar]),
-    AfterValidator(_distinct),
+    list[str], BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar]), AfterValidator(_distinct)
 ]
 AnyCase = BeforeValidator(_lower)
 
@@ -126,7 +116,9 @@ class Data(Section):
         description="The GPL accession: picks one of a series' platforms, or annotates a plain matrix.",
     )
     where: dict[str, Values] = Field({}, description="Keep only samples with these values, by column.")
-    scale: Annotated[Literal["auto", "linear", "log2"], AnyCase] = Field("auto", description="The scale of the values.")
+    scale: Annotated[Literal["auto", "linear", "log2", "log10", "ln", "ct", "as_is"], AnyCase] = Field(
+        "auto", description="The scale of the values. `ct` is qPCR's, where higher means less; `as_is` claims no unit."
+    )
     floor: float = Field(1.0, gt=0, description="Linear values below this are raised to it. Log data never is.")
 
 
@@ -247,9 +239,9 @@ class Config(Section):
     protocol: Annotated[Literal["in_fold", "published"], AnyCase] = Field(
         "in_fold", description="`published` follows the paper as printed, beside its controls."
     )
-    selection: Selection = Field(default_factory=Selection, description="Signature: how probes are chosen.")
+    selection: Selection = Field(default_factory=Selection, description="How probes are chosen.")
     classifiers: Annotated[Values, AfterValidator(_one_of(CLASSIFIERS))] = Field(
-        list(CLASSIFIERS), min_length=1, description="Signature: the classifiers that compete."
+        list(CLASSIFIERS), min_length=1, description="The classifiers that compete."
     )
     cv: CrossValidation = Field(default_factory=CrossValidation, description="Cross-validation.")
     groups: NamedColumn = Field(
@@ -265,20 +257,16 @@ class Config(Section):
     covariates: Values | None = Field(
         None, description="Columns to audit as confounders. By default, those named like age, sex or tissue."
     )
-    permutations: int = Field(0, ge=0, le=100_000, description="Signature: the most label permutations to run.")
-    known_genes: Values = Field([], description="Signature: gene symbols, or a file of them, to test for overlap.")
-    amplitudes: bool = Field(False, description="Signature: also write the whole cohort's FRFT amplitudes.")
-    targets: Values = Field([], description="Trees: the columns to predict. By default, the class.")
-    trees: Trees = Field(default_factory=Trees, description="Trees: renormalisation, filters and search.")
-    variables: Values = Field([], description="Panel: the analytes. By default, every numeric column.")
-    panel: Panel = Field(default_factory=Panel, description="Panel: models and tests.")
+    permutations: int = Field(0, ge=0, le=100_000, description="The most label permutations to run.")
+    known_genes: Values = Field([], description="Gene symbols, or a file of them, to test for overlap.")
+    amplitudes: bool = Field(False, description="Also write the whole cohort's FRFT amplitudes.")
+    targets: Values = Field([], description="The columns to predict. By default, the class.")
+    trees: Trees = Field(default_factory=Trees, description="Renormalisation, filters and search.")
+    variables: Values = Field([], description="The analytes. By default, every numeric column.")
+    panel: Panel = Field(default_factory=Panel, description="Models and tests.")
     standardise: bool = Field(
-        False, description="`validate`: standardise the cohort on its own, as another platform needs."
+        False,
+        description="Have `validate` standardise the cohort on its own, as another platform needs. "
+        "A run passes this on to every validation of its model.",
     )
     cluster: Cluster | None = Field(None, description="Start Dask workers through a batch system.")
-
-    @model_validator(mode="after")
-    def _protocol_exists(self) -> "Config":
-        if self.analysis == "panel" and self.protocol == "published":
-            raise ValueError("a panel shows its fitted figures in every run, so remove 'protocol: published'")
-        return self

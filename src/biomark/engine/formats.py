@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ FORMULA_START = ("=", "+", "-", "@")
 
 def plain(value: Any) -> Any:
     """`value` in JSON's types, with null for what is not finite."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
@@ -61,6 +64,11 @@ def write(path: Path, suffix: str, content: Any) -> None:
         path.write_bytes(content.encode())
     elif suffix == ".json":
         path.write_bytes(json.dumps(plain(content), indent=1).encode() + b"\n")
+    elif suffix == ".npy":
+        import numpy as np
+
+        with path.open("wb") as file:
+            np.save(file, content)
     elif suffix == ".parquet":
         _write_parquet(path, [content] if hasattr(content, "columns") else content)
     else:

@@ -7,14 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 # What a batch system grants to one task, where it does not enforce that through CPU affinity.
-ALLOWANCES = (
-    "SLURM_CPUS_PER_TASK",
-    "SLURM_CPUS_ON_NODE",
-    "NCPUS",
-    "PBS_NUM_PPN",
-    "NSLOTS",
-    "LSB_DJOB_NUMPROC",
-)
+ALLOWANCES = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "PBS_NUM_PPN", "NSLOTS", "LSB_DJOB_NUMPROC")
 
 
 def allowed_cores() -> int:
@@ -55,6 +48,12 @@ class Pool:
         finally:
             for future in running:
                 future.cancel()
+
+    def titled_map(
+        self, title: str, task: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
+    ) -> Iterator[Any]:
+        """`map`, called as `Run.map` is, for work outside a run folder."""
+        return self.map(task, shared, items)
 
     def close(self) -> None:
         if self._threads:

@@ -1,70 +1,107 @@
-"""What an analysis declares, and what its stage functions are handed."""
+"""What a stage is, and what it is handed."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from pydantic import TypeAdapter
+
+from biomark.config.load import input_files
 from biomark.config.schema import Config
 from biomark.engine.checkpoints import Arrays, resumable
 from biomark.engine.pool import Pool
+from biomark.engine.provenance import Provenance, provenance
+from biomark.engine.store import Record
+from biomark.engine.trace import Trace, watched
 from biomark.files import digest
 from biomark.progress import progress
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 T = TypeVar("T")
 
-Artifacts = dict[str, Any]
-"""File name to content: a table or an iterator of tables, a mapping for JSON, or text."""
+Command = Literal["fetch", "transform", "select", "evaluate", "rank", "report"]
+Artifacts = dict[str, object]
+"""File name to content: a table or an iterator of tables, a dataclass or mapping for JSON, an array, or text."""
 
 
 @dataclass(frozen=True)
 class Stage:
-    name: str
-    function: str
-    """The import path of a `(Run) -> Artifacts` function, so that a stage with nothing to do loads nothing."""
-    settings: tuple[str, ...]
-    """The dotted config keys that can change its result."""
+    make: Callable[["Run"], Artifacts]
+    command: Command
+    """The first command that runs it."""
     writes: tuple[str, ...]
-    reads: tuple[str, ...] = ()
-    """Artifacts of earlier stages, or absolute paths."""
-    version: int = 1
-    """Raise this when the function's result changes for the same inputs."""
+    """The files that it may write, so that a clash with a user's is seen before any work."""
+
+    @property
+    def name(self) -> str:
+        return self.make.__name__
 
 
-@dataclass
+def stage(command: Command, *writes: str) -> Callable[[Callable[["Run"], Artifacts]], Stage]:
+    return lambda make: Stage(make, command, writes)
+
+
 class Run:
-    config: Config
-    folder: Path
-    pool: Pool
-    offline: bool = False
-    goal: str = "report"
-    """The last stage that this invocation will reach."""
-    provisional: bool = False
-    """Set by a stage whose result may be bettered by trying again, so that it is not reused."""
-    stage: Stage = field(init=False)
-    checkpoints: Path = field(init=False)
-    input_digest: Callable[[Path], str] = field(default_factory=lambda: cache(digest))
-    _kept: dict[Any, Any] = field(default_factory=dict)
+    """A stage's only way to the config, to earlier artifacts and to the pool. It notes what is read."""
 
-    def table(self, name: str, columns: list[str] | None = None) -> "pd.DataFrame":
+    def __init__(self, config: Config, pool: Pool, offline: bool) -> None:
+        self._config = config
+        self.traces = [Trace()]
+        self.config = watched(config, self.traces)
+        self.pool, self.offline = pool, offline
+        self.provisional = False
+        """Set by a stage whose result may be bettered by trying again, so that it is not reused."""
+        self.downloads: dict[str, str] = {}
+        """The digests of files that a stage took from the cache."""
+        self.records: dict[str, Record] = {}
+        """Of the stages so far."""
+        self.places: dict[str, Path] = {}
+        self.checkpoints = Path()
+        self.file_digest = cache(digest)
+        self._built: dict[object, tuple[Any, Trace]] = {}
+
+    def path(self, artifact: str) -> Path:
+        self.traces[-1].artifacts.add(artifact)
+        return self.places[artifact]
+
+    def input(self, path: Path) -> Path:
+        """A file outside the run folder. Those that the config names are noted without this."""
+        self.traces[-1].files.add(str(path))
+        self.file_digest(path)
+        return path
+
+    def table(self, artifact: str, columns: list[str] | None = None) -> "pd.DataFrame":
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(self.folder / name) as file:
+        with pq.ParquetFile(self.path(artifact)) as file:
             return file.read(columns).to_pandas()
 
-    def json(self, name: str) -> Any:
-        return json.loads((self.folder / name).read_bytes())
+    def array(self, artifact: str) -> "np.ndarray":
+        import numpy as np
+
+        return np.load(self.path(artifact))
+
+    def load(self, artifact: str, kind: type[T]) -> T:
+        return TypeAdapter(kind).validate_json(self.path(artifact).read_bytes())
+
+    def provenance(self) -> Provenance:
+        self.traces[-1].settings |= set(Config.model_fields) - {"cluster"}
+        named = {str(path): self.file_digest(path) for path in input_files(self._config)}
+        return provenance(self._config, self.records, named)
 
     def once(self, build: Callable[["Run"], T]) -> T:
-        """`build(self)`, shared by all the stages of this invocation."""
-        if build not in self._kept:
-            self._kept[build] = build(self)
-        return self._kept[build]
+        """`build(self)`, shared by the stages of this invocation. Each that asks depends on all that it read."""
+        if build not in self._built:
+            self.traces.append(Trace())
+            self._built[build] = build(self), self.traces.pop()
+        value, trace = self._built[build]
+        self.traces[-1].include(trace)
+        return value
 
     def map(
         self, title: str, task: Callable[[Any, Any], Arrays], shared: Any, items: Sequence[Any]

@@ -14,9 +14,6 @@ import numpy as np
 from biomark.methods.entropy_kernel import ROWS, fused_entropy
 from biomark.methods.frft import frft_matrix
 
-# The operators' memory grows with the square of the sample count.
-MAX_SAMPLES = 5000
-
 _building: dict[int, threading.Lock] = {}
 
 
@@ -75,11 +72,3 @@ _plan = lru_cache(maxsize=4)(EntropyPlan)
 def entropy_plan(size: int, orders: tuple[float, ...]) -> EntropyPlan:
     with _building.setdefault(size, threading.Lock()):
         return _plan(size, orders)
-
-
-def entropy_weights(entropy: np.ndarray) -> np.ndarray:
-    """The paper's equation 6 along the last axis. NaN marks a probe that can't be chosen."""
-    weights = np.subtract(1, entropy, dtype=float)
-    np.maximum(weights, 0, out=weights)
-    weights /= np.maximum(weights.sum(axis=-1, keepdims=True, where=~np.isnan(entropy)), 1e-300)
-    return weights

@@ -1,9 +1,9 @@
 """The ROC curve of one marker, with the statistics that SPSS prints and DeLong's test."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
 from biomark.methods.intervals import Z
 
@@ -60,7 +60,7 @@ def summarise(marker: np.ndarray, is_case: np.ndarray, sensitivity: float = 0.8)
         beyond, tied = _below_and_tied(values, others)
         variance += (len(others) - 1) * ((beyond**2 + beyond * tied + tied**2 / 3).mean() / len(others) ** 2 - area**2)
     se = float(np.sqrt(max(variance, 0) / (n1 * n0)))
-    p = float(2 * ndtr(-(area - 0.5) / np.sqrt((n1 + n0 + 1) / (12 * n1 * n0))))
+    p = math.erfc((area - 0.5) / np.sqrt((n1 + n0 + 1) / (6 * n1 * n0)))
     se_delong = float(np.sqrt(delong(sign * marker[:, None], is_case)[1][0, 0]))
     cutoffs, found, cleared = curve(sign * marker, is_case)
     at = np.argmax(found >= sensitivity - 1e-12)

@@ -8,10 +8,12 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
-from matplotlib import rc_context, rcParamsDefault
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+else:
+    Figure = Any  # matplotlib is loaded only once something is drawn
 
 P = ParamSpec("P")
 
@@ -23,7 +25,6 @@ GREY = "#9aa3ad"
 WIDTH = 9.6
 
 STYLE: Any = {
-    **{key: value for key, value in rcParamsDefault.items() if key.startswith(("figure.", "savefig.", "text."))},
     "font.size": 9.5,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans"],
@@ -58,7 +59,9 @@ def canvas(
     **options: Any,
 ) -> tuple[Figure, list[Any]]:
     """A figure and its axes. Sizes are in inches; margins go left, right, bottom, top."""
-    figure = Figure(figsize=(width, height))
+    import matplotlib.figure
+
+    figure = matplotlib.figure.Figure(figsize=(width, height))
     left, right, bottom, top = margins
     figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, *gaps)
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
@@ -74,8 +77,13 @@ def drawing(draw: Callable[P, Figure]) -> Callable[P, str]:
 
     @wraps(draw)
     def as_svg(*args: P.args, **kwargs: P.kwargs) -> str:
+        from matplotlib import rc_context, rcParamsDefault
+
         text = io.StringIO()
-        with rc_context(STYLE), warnings.catch_warnings():
+        usual = {
+            key: value for key, value in rcParamsDefault.items() if key.startswith(("figure.", "savefig.", "text."))
+        }
+        with rc_context(usual | STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
             draw(*args, **kwargs).savefig(text, format="svg", metadata={"Date": None})
         return text.getvalue().replace("'DejaVu Sans', sans-serif", "'DejaVu Sans', Arial, Helvetica, sans-serif")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from biomark.methods import roc
-from biomark.report.canvas import COLOURS, DASHES, GREY, canvas, drawing, legend_beside, look, short
+from biomark.outcomes.classes import Classes
+from biomark.report.canvas import COLOURS, DASHES, GREY, Figure, canvas, drawing, legend_beside, look, short
 
 MOST_VECTOR_POINTS = 1500
 
@@ -17,14 +17,7 @@ def scatter_groups(axes: Any, points: np.ndarray, codes: np.ndarray, names: Sequ
     for code, name in enumerate(names):
         x, y = points[codes == code].T
         axes.plot(
-            x,
-            y,
-            linestyle="",
-            alpha=0.75,
-            label=short(name, 14),
-            rasterized=many,
-            ms=2 if many else 4.5,
-            **look(code),
+            x, y, linestyle="", alpha=0.75, label=short(name, 14), rasterized=many, ms=2 if many else 4.5, **look(code)
         )
 
 
@@ -40,11 +33,11 @@ def roc_curves(axes: Any, curves: dict[str, tuple[np.ndarray, np.ndarray]]) -> N
 
 
 @drawing
-def roc_and_confusion(scores: np.ndarray, called: np.ndarray, y: np.ndarray, classes: list[str]) -> Figure:
+def roc_and_confusion(scores: np.ndarray, outcome: Classes) -> Figure:
     """`scores` is (samples, classes)."""
+    y, classes, called = outcome.codes, outcome.names, outcome.calls(scores)
     figure, (left, right) = canvas(3.9, columns=2, margins=(0.7, 0.3, 0.95, 0.35), gaps=(0.95, 0))
-    shown = [1] if len(classes) == 2 else range(len(classes))
-    roc_curves(left, {short(classes[code], 12): (scores[:, code], y == code) for code in shown})
+    roc_curves(left, {short(classes[code], 12): (scores[:, code], y == code) for code in outcome.contrasted})
     left.set_title("ROC")
     if len(classes) > 2:
         legend_beside(left)
@@ -57,10 +50,7 @@ def roc_and_confusion(scores: np.ndarray, called: np.ndarray, y: np.ndarray, cla
         right.text(predicted, true, str(number), ha="center", va="center", color=colour)
     names = [short(name, 12) for name in classes]
     right.set_xticks(
-        range(len(classes)),
-        names,
-        rotation=0 if len(classes) < 4 else 35,
-        ha="center" if len(classes) < 4 else "right",
+        range(len(classes)), names, rotation=0 if len(classes) < 4 else 35, ha="center" if len(classes) < 4 else "right"
     )
     right.set_yticks(range(len(classes)), names)
     right.set(title="Confusion matrix (rows are the true class)", xlabel="Predicted")

@@ -1,39 +1,26 @@
 """The frame that every report shares: one HTML file that opens offline."""
 
 import base64
-import json
 import math
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader
+from jinja2 import Template
 
-from biomark.config.load import input_files
-from biomark.engine.provenance import provenance
-from biomark.engine.stage import Artifacts, Run
+from biomark.engine.formats import plain
+from biomark.engine.provenance import Provenance
+from biomark.engine.stage import Artifacts
+from biomark.report.prose import template
 
-MOST_ROWS = 2000
 SPELLINGS = {
     **{word: word.upper() for word in ("auc", "kmo", "rmse", "se", "sd")},
-    **{
-        name: name.title()
-        for name in (
-            "bartlett",
-            "bonferroni",
-            "box",
-            "cox",
-            "snell",
-            "hosmer",
-            "lemeshow",
-            "nagelkerke",
-            "wald",
-            "welch",
-            "wilks",
-        )
-    },
+    **{name: name.title() for name in ("bartlett", "bonferroni", "box", "cox", "snell", "hosmer", "lemeshow")},
+    **{name: name.title() for name in ("nagelkerke", "wald", "welch", "wilks")},
     "cv": "cross-validated",
     "delong": "DeLong",
     "loo": "leave-one-out",
@@ -45,46 +32,8 @@ SPELLINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    svg: str
-    caption: str
-
-    @property
-    def address(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
-
-
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame
-    caption: str = ""
-    searchable: bool = False
-
-    @property
-    def header(self) -> list[tuple[str, bool]]:
-        """Each column's name, and whether it holds numbers."""
-        return [(heading(name), dtype.kind in "iuf") for name, dtype in self.frame.dtypes.items()]
-
-    @property
-    def rows(self) -> list[list[str]]:
-        return [[shown(cell) for cell in row] for row in self.frame.head(MOST_ROWS).itertuples(index=False)]
-
-    @property
-    def hidden(self) -> int:
-        return max(len(self.frame) - MOST_ROWS, 0)
-
-
-Block = str | Figure | Table
-
-
 def heading(name: object) -> str:
     return " ".join(SPELLINGS.get(word, word) for word in str(name).replace("_", " ").split(" "))
-
-
-def without_blanks(table: pd.DataFrame) -> pd.DataFrame:
-    return table.loc[:, (table.notna() & (table != "")).any()]
 
 
 def shown(cell: Any) -> str:
@@ -99,37 +48,60 @@ def shown(cell: Any) -> str:
     return ""
 
 
-def page(
-    title: str,
-    summary: dict[str, Any],
-    lead: list[Block],
-    sections: dict[str, list[Block]],
-    record: dict[str, Any],
-) -> Artifacts:
-    """`report.html`, and each figure as SVG. `lead` goes on the first screen, under the verdict."""
-    environment = Environment(loader=PackageLoader("biomark.report"), autoescape=True, trim_blocks=True)
-    environment.tests["figure"] = lambda block: isinstance(block, Figure)
-    html = environment.get_template("page.html").render(
-        title=title,
-        summary=summary,
-        lead=lead,
-        sections={name: blocks for name, blocks in sections.items() if blocks},
-        record=record,
-        config=json.dumps(record["config"], indent=1, ensure_ascii=False),
-    )
-    blocks = [*lead, *(block for section in sections.values() for block in section)]
-    return {"report.html": html} | {f"figures/{b.name}.svg": b.svg for b in blocks if isinstance(b, Figure)}
+class Page:
+    """What a report's template calls to lay out its parts. `figures` holds each figure's SVG."""
+
+    def __init__(self, figures: Mapping[str, str]) -> None:
+        self.figures = figures
+        self.sections: list[str] = []
+        self._parts: Any = template("report/templates/parts.html").module
+
+    def section(self, name: str, caller: Callable[[], str]) -> str:
+        self.sections.append(name)
+        return self._parts.section(len(self.sections), name, caller())
+
+    def figure(self, name: str, caller: Callable[[], str]) -> str:
+        """Nothing, if the figure was not drawn."""
+        if name not in self.figures:
+            return ""
+        address = "data:image/svg+xml;base64," + base64.b64encode(self.figures[name].encode()).decode()
+        return self._parts.figure(address, caller())
+
+    def table(
+        self,
+        rows: pd.DataFrame | list[dict[str, object]],
+        caller: Callable[[], str],
+        searchable: bool = False,
+        most: int = 2000,
+    ) -> str:
+        """Nothing, if the table is empty. Columns with nothing in them are left out."""
+        frame = pd.DataFrame(rows)
+        if frame.empty:
+            return ""
+        frame = frame.loc[:, (frame.notna() & (frame != "")).any()]
+        header = [(heading(name), dtype.kind in "iuf") for name, dtype in frame.dtypes.items()]
+        cells = [[shown(cell) for cell in row] for row in frame.head(most).itertuples(index=False)]
+        return self._parts.table(header, cells, len(frame) - len(cells), caller(), searchable)
+
+    def estimates(self, models: Mapping[str, Mapping[str, object]], caller: Callable[[], str]) -> str:
+        """A row for each measure, and a column for each model."""
+        table = pd.DataFrame({name: {heading(key): str(own[key]) for key in own} for name, own in models.items()})
+        return self.table(table.reset_index(names="measure"), caller)
 
 
-def run_page(
-    run: Run, title: str, summary: dict[str, Any], lead: list[Block], sections: dict[str, list[Block]]
-) -> Artifacts:
-    """A run's page, with its provenance. Inputs are named without their folders, since reports get passed on."""
-    paths = input_files(run.config, run.stage.settings)
-    inputs = {path.name: run.input_digest(path) for path in paths if path.is_file()}
-    if "source.json" in run.stage.reads:
-        inputs = run.json("source.json")["downloads"] | inputs
-    text = json.dumps(provenance(run.config.model_copy(update={"cluster": None}), inputs))
-    for path in paths:
-        text = text.replace(json.dumps(str(path)), json.dumps(path.name))
-    return page(run.config.title or title, summary, lead, sections, json.loads(text))
+def _without_folders(value: Any) -> Any:
+    """Reports get passed on, so files are named without their folders."""
+    if isinstance(value, dict):
+        return {_without_folders(key): _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(item) for item in value]
+    return Path(value).name if isinstance(value, str) and os.path.isabs(value) and os.path.exists(value) else value
+
+
+def render(source: Template, record: Provenance, figures: Mapping[str, str], **facts: object) -> Artifacts:
+    """`report.html`, and each figure as SVG. The template sets a `title` and a `lead`, and `facts` has a `summary`."""
+    page, shared = Page(figures), _without_folders(plain(record))
+    shared["config"].pop("cluster", None)
+    body = source.make_module({"page": page, **facts})
+    html = template("report/templates/page.html").render(body=body, sections=page.sections, record=shared, **facts)
+    return {"report.html": html} | {f"figures/{name}.svg": svg for name, svg in figures.items()}

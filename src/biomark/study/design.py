@@ -8,8 +8,8 @@ import pandas as pd
 from biomark.config.schema import Column, Config, Labels
 from biomark.data.cells import folded
 from biomark.errors import BiomarkError, count, listing, suggestion
-from biomark.methods.performance import Truth
-from biomark.methods.resampling import plan_folds, subjects_per_class
+from biomark.methods.arrays import membership
+from biomark.outcomes.classes import Classes
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import describe, field_values, find_field, levels
@@ -21,11 +21,10 @@ MAX_ARRAYS = 20_000
 
 @dataclass(frozen=True)
 class Design:
-    """Arrays have one entry for each row of `samples`, which is sorted by id. Class 0 is the control."""
+    """Arrays have one entry for each row of `samples`, which is sorted by id."""
 
     samples: pd.DataFrame
-    y: np.ndarray
-    classes: list[str]
+    outcome: Classes
     subjects: np.ndarray
     batch: np.ndarray
     batches: list[str]
@@ -38,16 +37,8 @@ class Design:
         return self.samples.index.tolist()
 
     @property
-    def labels(self) -> np.ndarray:
-        return np.array(self.classes, object)[self.y]
-
-    @property
-    def truth(self) -> Truth:
-        return Truth(self.y, self.subjects, self.batch)
-
-    @property
-    def class_sizes(self) -> dict[str, int]:
-        return dict(zip(self.classes, np.bincount(self.y).tolist(), strict=True))
+    def subjects_per_class(self) -> np.ndarray:
+        return membership(self.subjects, self.outcome.codes).sum(axis=0)
 
 
 def _matching(values: pd.Series, wanted: list[str], setting: str) -> np.ndarray:
@@ -86,9 +77,8 @@ def keep_where(config: Config, samples: pd.DataFrame, remarks: Remarks) -> pd.Da
     for name, wanted in config.data.where.items():
         kept = _matching(field_values(samples, Column(column=name), "data.where"), wanted, f"data.where.{name}")
         samples = samples[kept]
-        remarks.note(
-            f"Left out {count(int((~kept).sum()), 'sample')} whose {name} is not {' or '.join(wanted)}.", "excluded"
-        )
+        if others := int((~kept).sum()):
+            remarks.note(f"Left out {count(others, 'sample')} whose {name} is not {' or '.join(wanted)}.", "excluded")
     return samples
 
 
@@ -122,7 +112,7 @@ def _subjects(field: Column | None, samples: pd.DataFrame, automatic: bool, rema
     unknown = codes < 0
     codes[unknown] = len(names) + np.arange(unknown.sum())
     note = f"Samples are kept together by subject, from {field}: {count(codes.max() + 1, 'subject')}."
-    remarks.note(note + " Set 'groups: none' to turn this off." * automatic)
+    remarks.note(f"{note} Set 'groups: none' to turn this off." if automatic else note)
     if unknown.any():
         remarks.warn(f"Samples with no subject count as one each: {listing(samples.index[unknown])}.")
     return codes
@@ -138,22 +128,23 @@ def _batches(
     if (codes < 0).any():
         remarks.warn(f"Samples with no batch form one of their own: {listing(samples.index[codes < 0])}.")
         codes, names = np.where(codes < 0, len(names), codes), [*names, "(missing)"]
-    remarks.note(f"Batch is {field}: {describe(values, 6)}." + " Set 'batch: none' to ignore it." * automatic)
+    note = f"Batch is {field}: {describe(values, 6)}."
+    remarks.note(f"{note} Set 'batch: none' to ignore it." if automatic else note)
     return codes, names
 
 
 def check_sizes(design: Design, cause: str = "") -> None:
-    sizes = subjects_per_class(design.y, design.subjects)
+    sizes = design.subjects_per_class
     if sizes.min() < FEWEST_SUBJECTS:
         raise BiomarkError(
-            f"Too few samples for any estimate: class '{design.classes[sizes.argmin()]}' has "
+            f"Too few samples for any estimate: class '{design.outcome.names[sizes.argmin()]}' has "
             f"{count(sizes.min(), 'independent subject')}, and each class needs at least {FEWEST_SUBJECTS}. "
             f"{cause}Add samples, or merge or leave out that class with labels.case and labels.control."
         )
 
 
 def check_batches(design: Design) -> None:
-    if not design.truth.comparable():
+    if not design.outcome.comparable(design.batch):
         raise BiomarkError(
             f"Batch and class coincide: a class shares no batch of {design.fields['batch']} with another, so a "
             "difference between the classes can't be told from one between the batches. Use samples that were "
@@ -161,20 +152,21 @@ def check_batches(design: Design) -> None:
         )
 
 
-def make_design(config: Config, metadata: pd.DataFrame) -> Design:
+def make_design(config: Config, metadata: pd.DataFrame, subject_hint: Column | None = None) -> Design:
     samples, y, classes, remarks = choose_samples(config, metadata)
     assert config.labels is not None
     sizes = listing(f"{name} ({size})" for name, size in zip(classes, np.bincount(y, minlength=2), strict=True))
-    remarks.note(f"Classes: {sizes}." + f" The case is {classes[1]}." * (len(classes) == 2 and classes[1] != "case"))
+    case = f" The case is {classes[1]}." if len(classes) == 2 and classes[1] != "case" else ""
+    remarks.note(f"Classes: {sizes}.{case}")
     # A column in use as the label is never guessed to be something else.
     is_label = [folded(name) == folded(config.labels.column) and not config.labels.pattern for name in samples.columns]
     others = samples.loc[:, ~np.array(is_label, bool)]
-    groups = _resolve(config.groups, hints.subject_field(others, y))
+    groups = _resolve(config.groups, subject_hint or hints.subject_field(others, y))
     batch = _resolve(config.batch, hints.batch_field(others))
     subjects = _subjects(groups, samples, config.groups.means("auto"), remarks)
     codes, batches = _batches(batch, samples, config.batch.means("auto"), remarks)
     fields = {"labels": config.labels, "groups": groups, "batch": batch}
-    design = Design(samples, y, classes, subjects, codes, batches, fields, remarks)
+    design = Design(samples, Classes(y, classes), subjects, codes, batches, fields, remarks)
     check_sizes(design, f"Subjects come from {groups}; if that is wrong, set 'groups'. " if groups else "")
     return design
 
@@ -195,7 +187,7 @@ def join_duplicates(design: Design, log2: np.ndarray) -> Design:
     if not len(pairs):
         return design
     named = listing(f"{design.ids[a]} = {design.ids[b]}" for a, b in pairs[:200])
-    clash = " Some copies are in different classes." * bool((design.y[pairs[:, 0]] != design.y[pairs[:, 1]]).any())
+    clash = " Some copies are in different classes." if np.ptp(design.outcome.codes[pairs], axis=1).any() else ""
     design.remarks.warn(f"Duplicate arrays are kept in one fold: {named}.{clash}")
     size = design.subjects.max() + 1
     links = coo_array((np.ones(len(pairs)), tuple(design.subjects[pairs].T)), shape=(size, size))
@@ -210,21 +202,3 @@ def covariates(config: Config, design: Design) -> list[str]:
         return [find_field(design.samples, name, "covariates") for name in named]
     used = {folded(field.column) for field in design.fields.values() if field and not field.pattern}
     return [name for name in hints.covariate_fields(design.samples) if folded(name) not in used]
-
-
-def make_folds(config: Config, design: Design) -> np.ndarray:
-    """(repeats, samples) fold codes from 0."""
-    rng = np.random.default_rng(config.cv.seed)
-    folds = np.array(
-        [plan_folds(design.y, design.subjects, design.batch, config.cv.folds, rng) for _ in range(config.cv.repeats)]
-    )
-    if (used := folds.max() + 1) < config.cv.folds:
-        design.remarks.note(f"Using {used} folds, not {config.cv.folds}: the smallest class has {used} subjects.")
-    return folds
-
-
-def folds_table(design: Design, folds: np.ndarray) -> pd.DataFrame:
-    each = {"sample": design.ids, "label": design.labels, "subject": design.subjects}
-    each["batch"] = np.array(design.batches, object)[design.batch]
-    tables = [pd.DataFrame({**each, "repeat": at, "fold": fold + 1}) for at, fold in enumerate(folds, 1)]
-    return pd.concat(tables, ignore_index=True)

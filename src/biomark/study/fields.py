@@ -52,7 +52,9 @@ def describe(values: pd.Series, most: int = 12) -> str:
     codes, names = levels(values)
     tally = np.bincount(codes + 1, minlength=len(names) + 1)
     parts = [f"{names[at]} ({tally[at + 1]})" for at in np.argsort(-tally[1:], kind="stable")]
-    return listing(parts + [f"missing ({tally[0]})"] * bool(tally[0]), most)
+    if tally[0]:
+        parts.append(f"missing ({tally[0]})")
+    return listing(parts, most)
 
 
 def as_numbers(values: pd.Series) -> np.ndarray | None:

@@ -1,7 +1,6 @@
 """Two-group discriminant analysis, with SPSS's statistics and its stepwise rule."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -97,9 +96,17 @@ class Discriminant:
 
 
 @dataclass(frozen=True)
+class Move:
+    action: str
+    variable: int
+    F: float
+    wilks: float
+
+
+@dataclass(frozen=True)
 class Stepwise:
     selected: list[int]
-    steps: list[dict[str, Any]]
+    steps: list[Move]
 
 
 def _partial(products: np.ndarray, chosen: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -118,10 +125,7 @@ def stepwise_wilks(X: np.ndarray, is_case: np.ndarray, most: int) -> Stepwise:
     chosen: list[int] = []
     steps, wilks = [], 1.0
     for _ in range(2 * X.shape[1]):
-        (w_left, w_inverse, slopes), (t_left, t_inverse, _) = (
-            _partial(within, chosen),
-            _partial(total, chosen),
-        )
+        (w_left, w_inverse, slopes), (t_left, t_inverse, _) = (_partial(within, chosen), _partial(total, chosen))
         df = len(X) - 2 - len(chosen)
         loss = w_inverse / t_inverse
         if chosen and (df + 1) * (loss.min() - 1) < F_TO_REMOVE:
@@ -137,5 +141,5 @@ def stepwise_wilks(X: np.ndarray, is_case: np.ndarray, most: int) -> Stepwise:
                 break
             chosen.append(variable)
         wilks *= ratio
-        steps.append({"action": action, "variable": variable, "F": f, "wilks": wilks})
+        steps.append(Move(action, variable, f, wilks))
     return Stepwise(sorted(chosen), steps)

@@ -1,7 +1,9 @@
 """Binary logistic regression, with SPSS's statistics and its forward stepwise rule."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -14,6 +16,14 @@ from biomark.methods.panel.discriminant import TOLERANCE
 P_TO_ENTER, P_TO_REMOVE = 0.05, 0.10
 # Log odds for one standard deviation. Past this, the classes are as good as separated.
 LARGEST_EFFECT = 15.0
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """statsmodels warns of the separation that biomark detects and explains itself."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="statsmodels")
+        yield
 
 
 def deviance(log_odds: np.ndarray, is_case: np.ndarray) -> float:
@@ -125,9 +135,17 @@ def _removal_tests(z: np.ndarray, is_case: np.ndarray, fit: Fit, test: str) -> n
 
 
 @dataclass(frozen=True)
+class Move:
+    action: str
+    variable: int
+    statistic: float
+    fit: Fit
+
+
+@dataclass(frozen=True)
 class Forward:
     fit: Fit
-    steps: list[dict[str, Any]]
+    steps: list[Move]
     separating: int | None
     """The variable whose entry would have separated the classes, which ended the search."""
 
@@ -136,7 +154,7 @@ def forward_stepwise(X: np.ndarray, is_case: np.ndarray, removal: str, most: int
     z = z_scores(X)[0]
     fit = maximum_likelihood(z, is_case, [])
     assert fit is not None
-    steps: list[dict[str, Any]] = []
+    steps: list[Move] = []
     seen = {frozenset[int]()}
     while len(fit.variables) < most:
         scores = score_tests(z, is_case, fit)
@@ -147,17 +165,17 @@ def forward_stepwise(X: np.ndarray, is_case: np.ndarray, removal: str, most: int
         if grown is None:
             return Forward(fit if fit.variables else ridge(z, is_case, [best]), steps, best)
         fit = grown
-        steps.append({"action": "enter", "variable": best, "statistic": scores[best], "fit": fit})
-        while (
-            fit.variables
-            and special.chdtrc(1, max((tests := _removal_tests(z, is_case, fit, removal)).min(), 0)) > P_TO_REMOVE
-        ):
+        steps.append(Move("enter", best, scores[best], fit))
+        while fit.variables:
+            tests = _removal_tests(z, is_case, fit, removal)
+            if special.chdtrc(1, max(tests.min(), 0)) <= P_TO_REMOVE:
+                break
             worst = fit.variables[int(tests.argmin())]
             rest = [variable for variable in fit.variables if variable != worst]
             if (smaller := maximum_likelihood(z, is_case, rest)) is None:
                 break
             fit = smaller
-            steps.append({"action": "remove", "variable": worst, "statistic": tests.min(), "fit": fit})
+            steps.append(Move("remove", worst, tests.min(), fit))
         if frozenset(fit.variables) in seen:
             break
         seen.add(frozenset(fit.variables))

@@ -21,7 +21,7 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(node["no"])
 
 
-def attributes(node: Node) -> list[int]:
+def attributes(node: Node) -> list[Any]:
     """The attributes that the tree tests, each once."""
     return list(dict.fromkeys(each["attribute"] for each in walk(node) if "attribute" in each))
 

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from biomark.errors import BiomarkError
-from biomark.methods.performance import mean_of_known
+from biomark.methods.arrays import mean_of_known
 
 # Cytoplasmic ribosomal proteins: not the RPS6K kinases, the mitochondrial MRPs, or pseudogenes such as RPL23AP7.
 RIBOSOMAL = re.compile(r"RP([LS]\d+(A|AL|L|X|Y[12]?)?|LP[012]|SA)", re.IGNORECASE)
@@ -27,12 +27,6 @@ class Renormalisation:
     factors: np.ndarray
     stable: np.ndarray
     """Which reference genes were kept."""
-
-    def sample_factors(self, reference: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        """What to divide each sample by. One from an unknown run is scaled by its own reference genes."""
-        if self.pools.max() == 0:
-            return np.ones(len(runs))
-        return np.where(self.pools[runs] >= 0, self.factors[runs], geometric_mean(reference[:, self.stable]))
 
 
 def renormalise(reference: np.ndarray, runs: np.ndarray, n_runs: int, pool_below: float) -> Renormalisation:

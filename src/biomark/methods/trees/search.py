@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtri
 
+from biomark.methods.trees.nodes import Node
 from biomark.methods.trees.splits import TOLERANCE, Splitter
 
 Shape = tuple[Any, ...]
@@ -30,11 +31,26 @@ def greedy(splitter: Splitter, members: np.ndarray, f_test: float = 1.0, depth: 
     if splitter.heuristic == "variance" and f_test < 1 and (n - 2) * gain <= fdtri(1, n - 2, 1 - f_test) * left:
         return ()
     sides = splitter.divide(members, attribute, thresholds[attribute])
-    return (
-        attribute,
-        float(thresholds[attribute]),
-        *(greedy(splitter, side, f_test, depth + 1) for side in sides),
-    )
+    return (attribute, float(thresholds[attribute]), *(greedy(splitter, side, f_test, depth + 1) for side in sides))
+
+
+def merged(shape: Shape, members: np.ndarray, splitter: Splitter) -> Shape:
+    """The tree without the tests whose two leaves predict the same."""
+    if not shape:
+        return shape
+    sides = splitter.divide(members, *shape[:2])
+    yes, no = (merged(branch, side, splitter) for branch, side in zip(shape[2:], sides, strict=True))
+    alike = all(target.predict(sides[0]) == target.predict(sides[1]) for target in splitter.targets)
+    return () if alike and not yes and not no else (*shape[:2], yes, no)
+
+
+def as_nodes(shape: Shape, splitter: Splitter, members: np.ndarray | None = None) -> Node:
+    members = np.ones(len(splitter.X), bool) if members is None else members
+    if not shape:
+        return {"prediction": [target.predict(members) for target in splitter.targets], "n": int(members.sum())}
+    sides = splitter.divide(members, *shape[:2])
+    yes, no = (as_nodes(branch, splitter, side) for branch, side in zip(shape[2:], sides, strict=True))
+    return {"attribute": shape[0], "threshold": shape[1], "yes": yes, "no": no}
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,11 @@ class Scored:
     cost: float
     loss: float
     """Minus Clus's score, rounded so that equal trees tie."""
+
+
+def tied_best(beam: list[Scored]) -> list[Shape]:
+    """The smallest trees that share the best score."""
+    return [tree.shape for tree in beam if (tree.loss, tree.nodes) == (beam[0].loss, beam[0].nodes)]
 
 
 def _replace(shape: Shape, path: tuple[int, ...], leaf: Shape) -> Shape:

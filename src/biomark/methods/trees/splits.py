@@ -92,7 +92,7 @@ class Splitter:
     def __init__(self, X: np.ndarray, targets: list[Target], heuristic: str, min_leaf: int) -> None:
         if heuristic not in HEURISTICS or (heuristic != "variance" and any(t.classes is None for t in targets)):
             raise ValueError("heuristic must be variance, or for nominal targets only, gain or error")
-        self.X, self.heuristic, self.min_leaf = X, heuristic, min_leaf
+        self.X, self.targets, self.heuristic, self.min_leaf = X, targets, heuristic, min_leaf
         columns = np.ascontiguousarray(X.T)
         self._by_rank = np.argsort(-columns, axis=1, kind="stable").astype(np.uint32)
         self._ordered = np.take_along_axis(columns, self._by_rank, axis=1)
@@ -107,12 +107,7 @@ class Splitter:
         return int(members.sum()) if self.heuristic == "gain" else 1
 
     def _search(self, members: np.ndarray, attributes: slice) -> tuple[float, np.ndarray, np.ndarray]:
-        settings = (
-            self._ends,
-            HEURISTICS.index(self.heuristic),
-            self.min_leaf,
-            TOLERANCE * self.unit(members),
-        )
+        settings = (self._ends, HEURISTICS.index(self.heuristic), self.min_leaf, TOLERANCE * self.unit(members))
         own, costs, thresholds = _scan(
             self._by_rank[attributes], self._ordered[attributes], self._encoded, members, *settings
         )

@@ -1,0 +1,35 @@
+"""Storing a model with what `predict` needs to know of its training data."""
+
+import numpy as np
+
+from biomark.engine.stage import Run
+from biomark.steps.model import Model
+from biomark.steps.model_file import Inputs, StoredModel
+from biomark.steps.normalise.scaling import Scaling
+from biomark.study.dataset import make_samples
+from biomark.study.fetch import Source, stored_annotation
+from biomark.study.study import Study
+from biomark.study.values import Values
+
+
+def export(run: Run, study: Study, model: Model) -> str:
+    model, probes = model.narrowed()
+    values = study.data.values.read(probes)
+    seen = make_samples(Values(np.log2(values) if study.unit == "linear" else values, probes), study.data.batch)
+    usual = Scaling.learn(seen, probes)
+    inputs = Inputs(
+        numbers=probes.tolist(),
+        probes=study.probes[probes].tolist(),
+        symbols=[""] * len(probes)
+        if study.unit == "analyte"
+        else run.once(stored_annotation)["symbol"].iloc[probes].tolist(),
+        mean=usual.mean.tolist(),
+        sd=usual.sd.tolist(),
+        unit=study.unit,
+        platform=run.load("source.json", Source).platform,
+        scale=study.scale,
+        floor=run.config.data.floor,
+        batches=study.design.batches,
+        standardise=run.config.standardise,
+    )
+    return StoredModel(run.config.analysis, study.data.outcome.take(probes[:0]), inputs, model).text()

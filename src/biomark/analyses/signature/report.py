@@ -1,0 +1,88 @@
+"""The report stage of a signature run."""
+
+import numpy as np
+import pandas as pd
+
+from biomark.analyses.common.summary import Summary
+from biomark.analyses.signature import figures
+from biomark.analyses.signature.score_table import rank_scores
+from biomark.analyses.signature.scores import SEARCH_SCORES
+from biomark.analyses.signature.study import load_candidates, load_study
+from biomark.analyses.signature.summary import Results
+from biomark.engine.stage import Artifacts, Run, stage
+from biomark.methods.arrays import mean_of_known
+from biomark.report.figures import roc_and_confusion
+from biomark.report.page import render
+from biomark.report.prose import template
+from biomark.steps.normalise.scaling import Scaling
+from biomark.study.study import Study
+
+PCA_PROBES = 5000
+OUTLIER_MADS = 5
+HEAT_MAP_PROBES = 30
+
+
+def _components(study: Study) -> tuple[str, list[str]]:
+    """The figure of the first two components, and the outlying samples."""
+    from scipy.linalg import eigh
+
+    design, probes = study.design, study.data.values.probes
+    values = study.data.values.read(probes[:: 1 + len(probes) // PCA_PROBES])
+    centred = np.nan_to_num(values - mean_of_known(values))
+    products = centred @ centred.T
+    strengths, vectors = eigh(products, subset_by_index=[len(products) - 2, len(products) - 1])
+    points = (vectors * np.sqrt(np.maximum(strengths, 0)))[:, ::-1]
+    groupings = {"By class": (design.outcome.codes, design.outcome.names)}
+    if len(design.batches) > 1:
+        groupings["By batch"] = (design.batch, design.batches)
+    distance = np.sqrt(np.diag(products))
+    excess = distance - np.median(distance)
+    limit = max(OUTLIER_MADS * 1.4826 * np.median(np.abs(excess)), 0.25 * np.median(distance))
+    figure = figures.components(points, strengths[::-1] / np.trace(products), groupings)
+    return figure, design.samples.index[excess > limit].tolist()
+
+
+def _search_figures(scores: pd.DataFrame) -> dict[str, str]:
+    scores, drawn = scores.assign(net_flow=rank_scores(scores)[1]), {}
+    ordered, sized = scores[scores["p"].notna()], scores[scores["p"].isna()]
+    if len(ordered):
+        panels = {figures.classifier_label(name): own for name, own in ordered.groupby("classifier", sort=False)}
+        drawn["orders"] = figures.orders(panels)
+        drawn["flows"] = figures.lines_by_classifier(ordered, "p", "net_flow", ("FRFT order", "Net flow"))
+    if len(sized):
+        best = sized.groupby(["classifier", "top"], as_index=False, sort=False)["auc"].max()
+        drawn["panel_size"] = figures.lines_by_classifier(best, "top", "auc", ("Probes in the panel", "AUC"))
+    return drawn
+
+
+def _heat_map(study: Study, top: pd.DataFrame) -> str:
+    data = study.data.arranged()
+    z = Scaling.learn(data, study.probes.get_indexer(top["probe"])).z_scores(data)
+    names = [symbol or probe for symbol, probe in zip(top["symbol"], top["probe"], strict=True)]
+    return figures.heat_map(z, names, data.outcome.levels, study.design.outcome.names)
+
+
+@stage("report", "report.html")
+def report(run: Run) -> Artifacts:
+    study, results, table = run.once(load_study), run.load("summary.json", Results), run.table("biomarkers.parquet")
+    scores = run.array(SEARCH_SCORES)[:, run.once(load_candidates).index(results.winner)].mean(axis=0)
+    drawn = _search_figures(run.table("scores.parquet"))
+    drawn["pca"], outliers = _components(study)
+    drawn["roc"] = roc_and_confusion(scores, study.design.outcome)
+    drawn["heat_map"] = _heat_map(study, table.head(HEAT_MAP_PROBES))
+    drawn["stability"] = figures.stability(table)
+    if results.permutation:
+        drawn["permutations"] = figures.permutations(results.permutation.auc, results.estimate["auc"].value)
+    drawn |= figures.chromosomes(table)
+    return render(
+        template("analyses/signature/report.html"),
+        run.provenance(),
+        drawn,
+        summary=run.load("summary.json", Summary),
+        results=results,
+        config=run.config,
+        design=study.design,
+        biomarkers=table,
+        ranking=figures.labelled(run.table("ranking.parquet")),
+        outliers=outliers,
+    )

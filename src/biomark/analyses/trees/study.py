@@ -1,0 +1,121 @@
+"""The dataset and the procedures of a trees run."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from biomark.config.schema import Config
+from biomark.data.annotation import genes_of
+from biomark.data.cells import is_missing
+from biomark.data.tables import read_names
+from biomark.engine.stage import Run
+from biomark.errors import BiomarkError, count, listing
+from biomark.methods.trees.renormalisation import RIBOSOMAL
+from biomark.outcomes.targets import Targets
+from biomark.steps.learn.tree import Tree
+from biomark.steps.model import fit
+from biomark.steps.normalise.runs import Renormalise
+from biomark.steps.select.filters import Filters
+from biomark.study.dataset import Dataset
+from biomark.study.design import Design, choose_samples, covariates, make_design
+from biomark.study.fetch import stored_annotation, stored_samples
+from biomark.study.fields import as_numbers, find_field, levels
+from biomark.study.study import Study, expression_study
+
+MOST_LEVELS_OF_A_CODE = 5
+MOST_CLASSES = 30
+
+
+def _target(name: str, values: pd.Series, heuristic: str) -> tuple[np.ndarray, list[str]]:
+    """Numbers with no choices, or codes into the sorted choices."""
+    numbers, (codes, classes) = as_numbers(values), levels(values)
+    if not 2 <= len(classes) <= (MOST_CLASSES if numbers is None else len(codes)):
+        raise BiomarkError(
+            f"targets: '{name}' has {count(len(classes), 'value')}. A target has numbers, or 2 to {MOST_CLASSES} "
+            "classes."
+        )
+    if numbers is None or len(classes) <= MOST_LEVELS_OF_A_CODE:
+        choices, codes = np.unique(np.array(classes, object)[codes], return_inverse=True)
+        return codes, choices.tolist()
+    if np.isnan(numbers).any():
+        stray = values[np.isnan(numbers)].iloc[0]
+        raise BiomarkError(f"targets: '{name}' holds numbers, but also '{stray}'. Correct or empty that cell.")
+    if heuristic != "variance":
+        raise BiomarkError(f"trees.heuristic: the numeric target '{name}' needs 'variance'.")
+    return numbers, []
+
+
+def _design(config: Config, metadata: pd.DataFrame) -> Design:
+    names = list(dict.fromkeys(find_field(metadata, name, "targets") for name in config.targets))
+    chosen, y, classes, _ = choose_samples(config, metadata)
+    for name in names:
+        if emptied := set(y) - set(y[~chosen[name].map(is_missing)]):
+            lacks = f"'{name}' is missing for every {classes[min(emptied)]} sample"
+            raise BiomarkError(f"targets: {lacks}. Give them a value, such as 'none'.")
+    lacking = metadata[names].map(is_missing).any(axis=1)
+    design = make_design(config, metadata[~lacking])
+    if lacking.any():
+        left_out = f"{count(lacking.sum(), 'sample')} that lack a target: {listing(metadata.index[lacking])}"
+        design.remarks.note(f"Left out {left_out}.", "excluded")
+    if len(design.outcome.names) != 2:
+        raise BiomarkError("The filters compare cases with controls. Name labels.case and labels.control.")
+    columns = {name: design.samples[name] for name in names} or {"class": pd.Series(design.outcome.labels)}
+    table, choices = zip(*(_target(*item, config.trees.heuristic) for item in columns.items()), strict=True)
+    classes, numbers = design.outcome.names, np.column_stack(table).astype(float)
+    return replace(design, outcome=Targets(design.outcome.codes, classes, numbers, list(columns), list(choices)))
+
+
+def load_study(run: Run) -> Study:
+    return expression_study(run, _design(run.config, stored_samples(run)), "linear")
+
+
+def targets_of(study: Study) -> Targets:
+    assert isinstance(study.data.outcome, Targets)
+    return study.data.outcome
+
+
+def record_fields(config: Config, study: Study) -> list[str]:
+    """The fields that itemsets are formed from."""
+    for name in config.trees.cuts:
+        find_field(study.design.samples, name, "trees.cuts")
+    audited = covariates(config, study.design)
+    named = [find_field(study.design.samples, name, "trees.itemsets") for name in config.trees.itemsets]
+    return named or list(dict.fromkeys([*targets_of(study).targets, *audited]))
+
+
+def _reference(run: Run) -> tuple[int, ...]:
+    listed, annotation = {name.upper() for name in read_names(run.config.trees.reference)}, run.once(stored_annotation)
+    is_reference = listed.__contains__ if listed else RIBOSOMAL.fullmatch
+    names = zip(annotation.index.tolist(), annotation["symbol"].tolist(), strict=True)
+    spellings = ([probe.upper(), *genes_of(symbol.upper())] for probe, symbol in names)
+    if found := tuple(at for at, own in enumerate(spellings) if any(map(is_reference, own))):
+        return found
+    if listed:
+        raise BiomarkError("Renormalising the runs needs reference genes, and trees.reference names no probe here.")
+    raise BiomarkError(
+        "Renormalising the runs needs reference genes, and no probe is annotated as a ribosomal protein gene. "
+        "Set data.annotation, or list probes under trees.reference, or set 'batch: none'."
+    )
+
+
+def preparation(run: Run) -> tuple[Renormalise, Filters]:
+    """The steps that come before every tree."""
+    settings, runs = run.config.trees, run.once(load_study).design.batches
+    filters = Filters(settings.background, settings.p_value, settings.fold_down, settings.fold_up)
+    return Renormalise(_reference(run) if len(runs) > 1 else (), settings.pool_below), filters
+
+
+def compared_trees(run: Run) -> list[Tree]:
+    """The first is the headline, fixed before any is scored. With several targets, each then gets a tree alone."""
+    everything = tuple(range(len(targets_of(run.once(load_study)).targets)))
+    singles = [(target,) for target in everything if len(everything) > 1]
+    return [Tree.of(targets, run.config.trees) for targets in (everything, *singles)]
+
+
+def filtered(run: Run) -> Dataset:
+    """The whole cohort, renormalised and filtered on all its samples."""
+    data = run.once(load_study).data
+    for step in fit(run.once(preparation), data).steps:
+        data = replace(data, values=step.apply(data))
+    return data

@@ -1,0 +1,71 @@
+"""Where each setting applies. One that would do nothing is refused, or if another setting idles it, named."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+from pydantic import BaseModel, JsonValue
+
+from biomark.config.schema import Config
+
+MATRIX = ("signature", "trees")
+
+# Keys that are not listed apply to every analysis.
+APPLIES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("data.samples", "data.annotation", "data.platform", "data.scale", "data.floor"), MATRIX),
+    **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes", "permutations"), ("signature",)),
+    **dict.fromkeys(("cv.folds", "cv.repeats", "cv.seed"), ("signature", "panel")),
+    **dict.fromkeys(("targets", "trees"), ("trees",)),
+    **dict.fromkeys(("variables", "panel"), ("panel",)),
+}
+
+
+def _holder(config: Config, dotted: str) -> tuple[BaseModel, str]:
+    *parents, key = dotted.split(".")
+    return reduce(getattr, parents, config), key
+
+
+def _is_given(config: Config, dotted: str) -> bool:
+    holder, key = _holder(config, dotted)
+    return key in holder.model_fields_set and getattr(holder, key) is not None
+
+
+def _is_changed(config: Config, dotted: str) -> bool:
+    holder, key = _holder(config, dotted)
+    return getattr(holder, key) != type(holder).model_fields[key].get_default(call_default_factory=True)
+
+
+def misplaced(config: Config) -> Iterator[str]:
+    """A sentence for each key that this analysis does not have."""
+    for dotted, analyses in APPLIES.items():
+        if config.analysis not in analyses and _is_given(config, dotted):
+            yield (
+                f"'{dotted}' applies only to the {' and '.join(analyses)} "
+                f"{'analyses' if len(analyses) > 1 else 'analysis'}, and this is {config.analysis}. Remove it."
+            )
+    if config.protocol == "published" and config.analysis == "panel":
+        yield "'protocol: published' applies only to signature and trees. A panel always shows its fitted figures."
+
+
+def idle(config: Config) -> Iterator[str]:
+    """A sentence for each key that another setting leaves with nothing to do."""
+    methods, published = config.selection.methods, config.protocol == "published" and config.analysis == "signature"
+    causes = [
+        (published, "under the published protocol", ["selection.methods", "selection.sizes", "permutations"]),
+        ("frft_entropy" not in methods and not published, "without frft_entropy", ["selection.orders"]),
+        (methods == ["frft_entropy"], "with frft_entropy alone", ["selection.sizes"]),
+        (config.data.scale not in ("auto", "linear"), "unless the scale is linear", ["data.floor"]),
+        (config.trees.search == "beam", "in a beam search", ["trees.f_test"]),
+        (config.trees.heuristic != "variance", "unless the heuristic is variance", ["trees.f_test"]),
+    ]
+    for holds, cause, keys in causes:
+        yield from (f"'{key}' has no effect {cause}." for key in keys if holds and _is_changed(config, key))
+
+
+def settings_in_force(config: Config) -> dict[str, JsonValue]:
+    """The resolved config, without the keys of other analyses. It can be run as it is."""
+    settings = config.model_dump(mode="json", exclude_none=True)
+    for dotted, analyses in APPLIES.items():
+        if config.analysis not in analyses:
+            section, _, key = dotted.rpartition(".")
+            (settings[section] if section else settings).pop(key, None)
+    return settings

@@ -1,0 +1,1 @@
+"""The steps and procedures as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Judging procedures on samples that they have not seen."""

@@ -1,0 +1,59 @@
+"""From held-out scores to measures with intervals, by one bootstrap of subjects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biomark.outcomes.base import Measures
+from biomark.study.dataset import Dataset
+
+BOOTSTRAPS = 1000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
+
+Estimate = dict[str, Interval]
+
+
+def bootstrap(data: Dataset) -> np.ndarray:
+    """(samples, 1 + resamples): how often each sample's subject was drawn. The first column is the cohort itself."""
+    rng, n = np.random.default_rng(data.seed), data.subject.max() + 1
+    counts = [np.ones(n), *(np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(BOOTSTRAPS))]
+    return np.array(counts, np.float32).T[data.subject]
+
+
+def measure(data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None) -> Measures:
+    """Each measure of (repeats, models, samples, outputs) scores as (models, resamples), averaged over repeats."""
+    weights = np.ones((len(data), 1), np.float32) if weights is None else weights
+    measured = data.outcome.measure(scores.reshape(-1, *scores.shape[2:]), data.batch, weights)
+    return {name: values.reshape(*scores.shape[:2], -1).mean(axis=0) for name, values in measured.items()}
+
+
+def summarise(data: Dataset, name: str, draws: np.ndarray, value: float | None = None) -> Interval:
+    """The value, by default the mean of the draws, with its interval."""
+    known = draws[~np.isnan(draws)]
+    if value is None:
+        value = known.mean() if len(known) else data.outcome.chance
+    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (0.0, 1.0)
+    low, high = data.outcome.interval(name, value, (low, high), data.subject, data.batch)
+    return Interval(float(value), float(low), float(high))
+
+
+def estimates(data: Dataset, scores: np.ndarray) -> tuple[list[Estimate], np.ndarray]:
+    """For models that were named beforehand: each one's estimate, and the paired draws of their primary measure."""
+    measured = measure(data, scores, bootstrap(data))
+    found = [
+        {name: summarise(data, name, values[at, 1:], values[at, 0]) for name, values in measured.items()}
+        for at in range(scores.shape[1])
+    ]
+    return found, measured[data.outcome.primary][:, 1:]

@@ -1,0 +1,165 @@
+"""A first look at a source, and the config that it suggests."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from biomark.config.schema import Column, Data
+from biomark.data import tables
+from biomark.data.cells import is_missing, is_numeric, words
+from biomark.data.scale import detect_scale
+from biomark.data.source import format_of, load
+from biomark.data.subjects import ROW, read_subjects
+from biomark.errors import count
+from biomark.remarks import Remarks
+from biomark.study import hints
+from biomark.study.fields import as_numbers, describe, levels
+
+LARGEST_PANEL_BYTES = 2**24
+MOST_PANEL_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Overview:
+    analysis: str
+    data: Data
+    facts: dict[str, str]
+    samples: pd.DataFrame
+    remarks: Remarks
+
+    def fields(self) -> dict[str, str]:
+        """Each characteristic, with its counts or its range."""
+        described = {}
+        for name, values in self.samples.items():
+            distinct = len(levels(values)[1])
+            if distinct > 10 and (numbers := as_numbers(values)) is not None:
+                gaps = f", missing ({absent})" if (absent := np.isnan(numbers).sum()) else ""
+                described[name] = f"numbers from {np.nanmin(numbers):g} to {np.nanmax(numbers):g}{gaps}"
+            else:
+                described[name] = describe(values, 10 if distinct <= 10 else 3)
+        return described
+
+
+def _as_panel(path: Path) -> pd.DataFrame | None:
+    """The table, if it has a row for each subject: a column names a few classes, and none names probes."""
+    if not path.is_file() or path.stat().st_size > LARGEST_PANEL_BYTES or format_of(path) != "table":
+        return None
+    if tables.kind_of(path) not in (tables.XLSX, tables.PARQUET):
+        head = tables.text_layout(path)[1]
+        layout = tables.find_header(head, path)
+        columns = zip(
+            layout.header, *(row for row in head[layout.skip :] if len(row) >= len(layout.header)), strict=False
+        )
+        if not any(len(set(cells)) <= 8 for _, *cells in columns):
+            return None
+    table = read_subjects(path)
+    if table.shape[1] > MOST_PANEL_COLUMNS or any(
+        re.match(r"(probe|gene|symbol|id ref)", words(name)) for name in table.columns[:2]
+    ):
+        return None
+    return table if any(not field.pattern for field, _ in hints.label_fields(table)) else None
+
+
+def look_at(data: Data, offline: bool) -> Overview:
+    path, remarks = Path(data.source), Remarks()
+    if not data.samples and (table := _as_panel(path)) is not None:
+        table = table.drop(columns=ROW)
+        numeric = [name for name in table.columns if is_numeric(table[name].head(200))]
+        facts = {
+            "Size": f"{count(len(table), 'row')}, one a subject, and {count(len(numeric), 'numeric column')}",
+            "Missing": count(int(table[numeric].map(is_missing).to_numpy().sum()), "value"),
+        }
+        return Overview("panel", data, facts, table, remarks)
+    beside = [
+        file for name in ("samples.tsv", "samples.csv") if (file := path.with_name(name)).is_file() and file != path
+    ]
+    if not data.samples and path.is_absolute() and beside and format_of(path) == "table":
+        data = data.model_copy(update={"samples": str(beside[0])})
+        remarks.note(f"Using {beside[0].name}, which lies beside the matrix, as the sample table.")
+    cohort = load(data.model_copy(update={"annotation": "none"}), offline).cohort
+    values, missing = cohort.values, int(np.isnan(cohort.values).sum())
+    facts = {
+        "Size": f"{count(values.shape[1], 'probe')} x {count(len(values), 'sample')}",
+        "Platform": cohort.platform or "not stated",
+        "Scale": f"{detect_scale(values)} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
+        "Missing": f"{count(missing, 'value')} ({missing / values.size:.1%})",
+    }
+    return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks)
+
+
+def _quoted(text: str) -> str:
+    if re.fullmatch(r"[A-Za-z][\w./-]*( [\w./-]+)*", text, re.ASCII) and text != "null":
+        return text
+    return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
+
+
+def _column(field: Column) -> str:
+    name = _quoted(field.column)
+    return f"{{column: {name}, pattern: {_quoted(field.pattern)}}}" if field.pattern else name
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _labels(samples: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
+    options = hints.label_fields(samples)
+    if not options:
+        return ["# No field with a few classes was seen. Name one here.", "labels: {column: CHANGE ME}"], None
+    field, values = options[0]
+    y, names = levels(values)
+    lines = [_comment(f"The classes. Seen here: {describe(values)}."), "labels:", f"  column: {_quoted(field.column)}"]
+    if field.pattern:
+        lines.append(f"  pattern: {_quoted(field.pattern)}")
+    control = hints.control_value(names) or names[0]
+    case = next(name for name in names if name != control)
+    if len(names) > 2:
+        lines.append("  # Every value is a class. To compare two, name them; lists are allowed.")
+    lines += [
+        f"  {'# ' * (len(names) > 2)}{role}: {_quoted(name)}" for role, name in (("case", case), ("control", control))
+    ]
+    lines += [_comment(f"Or perhaps {_column(other)}: {describe(its, 5)}.") for other, its in options[1:4]]
+    return lines, y
+
+
+def suggest_config(overview: Overview, folder: Path) -> str:
+    """A commented config that is to be saved in `folder`."""
+
+    def place(text: str) -> str:
+        return _quoted(Path(text).relative_to(folder).as_posix() if Path(text).is_relative_to(folder) else text)
+
+    samples, panel = overview.samples, overview.analysis == "panel"
+    lines = [_comment(f"{overview.facts['Size']}. These settings are proposals: check them before you run.")]
+    lines += [f"analysis: {overview.analysis}", "data:"]
+    for key in ("source", "samples", "annotation", "platform"):
+        if value := getattr(overview.data, key):
+            lines.append(f"  {key}: {place(value)}")
+    labels, y = _labels(samples)
+    if panel and y is not None and y.max() > 1:
+        labels = [
+            line.replace("  # case", "  case").replace("  # control", "  control")
+            for line in labels
+            if "Every value" not in line
+        ]
+    lines += ["  # where: {tissue: blood}    # keep only some samples", "", *labels, ""]
+    proposals = {
+        "groups": (
+            hints.subject_field(samples, y),
+            "The subject of each sample. One subject's samples stay in one fold.",
+        ),
+        "batch": (hints.batch_field(samples), "The processing batch. The signal is judged within batch."),
+    }
+    for key, (field, comment) in proposals.items():
+        lines += [_comment(comment), f"{key}: {_column(field)}" if field else f"# {key}: COLUMN    # none was seen"]
+    if panel:
+        return "\n".join([*lines, "# The analytes. By default, every column of numbers.", "# variables: [A, B]", ""])
+    audited = ", ".join(map(_quoted, hints.covariate_fields(samples)))
+    lines += [
+        "# Fields to audit as confounders.",
+        f"covariates: [{audited}]" if audited else "# covariates: [age, sex]",
+    ]
+    return "\n".join([*lines, "", "# cv: {folds: 10, repeats: 1, seed: 0}", "# permutations: 200", ""])

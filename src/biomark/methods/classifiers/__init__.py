@@ -1,1 +1,0 @@
-"""Classifiers. Each is one file and one line in `methods/registry.py`."""

@@ -1,1 +1,0 @@
-"""Probe selectors. Each is one file and one line in `methods/registry.py`."""

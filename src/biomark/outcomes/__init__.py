@@ -1,0 +1,1 @@
+"""What is predicted. An outcome knows how to stratify, permute, contrast and measure."""

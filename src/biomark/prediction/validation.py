@@ -1,0 +1,113 @@
+"""The one stage of `biomark validate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from biomark.analyses.common.summary import summarise
+from biomark.config.schema import Config, Data
+from biomark.data.cells import folded
+from biomark.engine.stage import Artifacts, Run, Stage, stage
+from biomark.errors import BiomarkError, count, listing
+from biomark.evaluation.estimate import Estimate, estimates
+from biomark.evaluation.verdict import verdict
+from biomark.outcomes.classes import Classes
+from biomark.prediction.scoring import Request, Scored, score
+from biomark.report.figures import roc_and_confusion
+from biomark.report.page import render
+from biomark.report.prose import template
+from biomark.steps.model_file import StoredModel
+from biomark.study.dataset import make_dataset
+from biomark.study.design import Design, check_batches, choose_samples, make_design
+from biomark.study.values import Values
+
+
+@dataclass(frozen=True)
+class Results:
+    estimate: Estimate
+
+
+def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
+    theirs, ours = [folded(name) for name in design.outcome.names], [folded(name) for name in classes]
+    if config.labels and config.labels.case and len(ours) == 2:
+        if theirs == ours[::-1]:
+            design.remarks.warn(
+                f"The model's case, '{classes[1]}', is the control here. This config's roles were used."
+            )
+        return Classes(design.outcome.codes, classes)
+    if sorted(theirs) == sorted(ours):
+        return Classes(np.array([ours.index(name) for name in theirs])[design.outcome.codes], classes)
+    remedy = "Name labels.case and labels.control" if len(ours) == 2 else "Use those names, and data.where to keep them"
+    raise BiomarkError(
+        f"The model knows the classes {listing(classes)}, but this cohort {listing(design.outcome.names)}. {remedy}."
+    )
+
+
+def _in_training(model: StoredModel, folder: Path, scored: Scored) -> np.ndarray:
+    """Which samples have a training sample's very values, as far as the run folder can tell."""
+    stored = folder / ("samples.parquet" if model.inputs.unit == "analyte" else "expression.parquet")
+    if not stored.exists():
+        scored.remarks.warn("The model's run folder is not here, so its training samples can't be recognised.")
+        return np.zeros(len(scored.table), bool)
+    trained = pd.read_parquet(folder / "predictions.parquet", columns=["sample"])["sample"].unique().tolist()
+    data = Data.model_validate({"source": str(stored), "scale": model.inputs.scale})
+    own = score(model, Request(data, offline=True, keep=(lambda _: trained) if trained else None))
+
+    def marks(each: Scored) -> list[tuple[str, bytes]]:
+        # A few values can agree by chance, so then the id must agree too.
+        ids = each.table["sample"] if each.values.shape[1] < 10 else [""] * len(each.values)
+        return [(name, row.tobytes()) for name, row in zip(ids, np.nan_to_num(each.values).round(6), strict=True)]
+
+    seen = set(marks(own))
+    return np.array([mark in seen for mark in marks(scored)])
+
+
+def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
+    config = run.config
+    run.provisional = not Path(config.data.source).is_file() or bool(config.data.platform)  # downloads may improve
+
+    def labelled(samples: pd.DataFrame) -> list[str]:
+        return choose_samples(config, samples)[0].index.tolist()
+
+    standardise = config.standardise or model.inputs.standardise
+    scored = score(model, Request(config.data, run.offline, standardise, keep=labelled))
+    known = ~np.isnan(scored.scores).any(axis=1)
+    reused = _in_training(model, run.input(path).parent, scored) & known
+    names = listing(scored.table["sample"][reused], 5)
+    overlap = f"{count(int(reused.sum()), 'sample')} that the model was trained on: {names}"
+    design, held_out = make_design(config, scored.metadata.drop(scored.table["sample"][~known])), not reused.any()
+    if not held_out:
+        try:
+            design = make_design(config, scored.metadata.drop(scored.table["sample"][~known | reused]))
+            known, held_out = known & ~reused, True
+            design.remarks.warn(f"Left out {overlap}.", "excluded")
+        except BiomarkError:
+            design.remarks.warn(f"This is no second cohort, and its figures mean nothing. It has {overlap}.")
+    check_batches(design)
+    assert isinstance(model.outcome, Classes)
+    outcome, scores = _in_the_models_terms(config, design, model.outcome.names), scored.scores[known]
+    data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)
+    (estimate,), _ = estimates(data, scores[None, None])
+    if estimate["auc"].low > 0.5 > min(estimate[name].value for name in ("sensitivity", "specificity")):
+        design.remarks.warn(
+            "The scores rank these samples well, but most calls go to one class. The cut-off does not carry over to "
+            "this cohort, so rely on the AUC and not on the calls."
+        )
+    found = verdict(estimate["auc"], outcome.chance) if held_out else "not assessed"
+    remarks, results = design.remarks + scored.remarks, Results(estimate)
+    summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results)
+    predictions = scored.table[known].assign(label=design.outcome.labels)
+    facts = {"summary": summary, "results": results, "predictions": predictions}
+    drawn = {"roc": roc_and_confusion(scores, outcome)}
+    page = render(template("prediction/validation.html"), run.provenance(), drawn, **facts)
+    return {"summary.json": summary, "predictions.parquet": predictions, **page}
+
+
+def validation(path: Path, model: StoredModel) -> Stage:
+    @stage("report", "summary.json", "predictions.parquet", "report.html")
+    def validate(run: Run) -> Artifacts:
+        return _validate(run, path, model)
+
+    return validate

@@ -1,0 +1,37 @@
+"""Prose lives in templates, beside the code whose results it describes."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, select_autoescape
+
+from biomark import registry
+from biomark.errors import count, listing
+
+
+@cache
+def environment() -> Environment:
+    loader = FileSystemLoader(Path(__file__).resolve().parents[1])
+    found = Environment(loader=loader, autoescape=select_autoescape(), undefined=StrictUndefined)
+    found.add_extension("jinja2.ext.do")
+    found.filters |= {
+        "count": count,
+        "listing": listing,
+        "spec": format,
+        "label": lambda name: registry.find(name).label,
+        "pretty": lambda value: json.dumps(value, indent=1, ensure_ascii=False),
+    }
+    return found
+
+
+def template(name: str) -> Template:
+    """By its path in the package."""
+    return environment().get_template(name)
+
+
+def paragraphs(name: str, **facts: object) -> list[str]:
+    """A text template's paragraphs, which a line with only `--` divides."""
+    parts = re.split(r"(?m)^--$", template(name).render(facts))
+    return [text for part in parts if (text := " ".join(part.split()))]

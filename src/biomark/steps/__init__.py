@@ -1,0 +1,1 @@
+"""The steps that procedures are made of, and the models that they make."""

@@ -1,0 +1,1 @@
+"""Steps that turn probes into scores."""

@@ -1,0 +1,105 @@
+"""The stored model: plain JSON that checks itself when it is opened."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from biomark import registry
+from biomark.engine.formats import plain
+from biomark.engine.store import check_finished
+from biomark.errors import BiomarkError
+from biomark.outcomes.base import Outcome
+from biomark.steps.format1 import upgrade
+from biomark.steps.model import Model
+from biomark.study.dataset import make_samples
+from biomark.study.values import Unit, Values
+from biomark.version import FORMAT, __version__
+
+MODEL = "model.json"
+CHECKS = 4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a model reads, and how that looked in training."""
+
+    numbers: list[int]
+    """The numbers by which its steps know the probes."""
+    probes: list[str]
+    symbols: list[str]
+    mean: list[float]
+    sd: list[float]
+    """Of the log2 values, or for analytes of the values themselves."""
+    unit: Unit
+    """What the first step takes."""
+    platform: str | None
+    scale: str
+    floor: float
+    batches: list[str]
+    standardise: bool = False
+    """Whether `validate` standardises each cohort on its own."""
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    analysis: str
+    outcome: Outcome
+    """With no samples."""
+    inputs: Inputs
+    model: Model
+
+    def scores(self, values: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
+        """Rows are scored one at a time, so that a score can't depend on its neighbours even in the last bit."""
+        values = np.exp2(values) if self.inputs.unit == "linear" else values
+        samples = make_samples(Values(values, np.array(self.inputs.numbers, int)), batch)
+        return np.vstack([self.model.scores(samples.take(np.array([row]))) for row in range(len(values))])
+
+    def answers(self, values: np.ndarray) -> np.ndarray:
+        batches = len(self.inputs.batches)
+        return self.scores(values, np.arange(len(values)) % batches if batches else None)
+
+    def text(self) -> str:
+        """With its answers for made-up samples. No real sample is stored as a check."""
+        noise = np.random.default_rng(0).standard_normal((CHECKS, len(self.inputs.probes)))
+        made_up = (self.inputs.mean + noise * self.inputs.sd).round(4)
+        steps = zip(self.model.procedure, self.model.steps, strict=True)
+        document = {
+            "format": FORMAT,
+            "analysis": self.analysis,
+            "written_by": __version__,
+            "outcome": {"kind": registry.name_of(self.outcome), **plain(self.outcome)},
+            "inputs": self.inputs,
+            "steps": [{"kind": registry.name_of(step), **plain(fitted)} for step, fitted in steps],
+            "check": {"inputs": made_up, "outputs": self.answers(made_up)},
+        }
+        return json.dumps(plain(document), separators=(",", ":"))
+
+
+def open_model(path: Path) -> StoredModel:
+    check_finished(path.parent)
+    if not path.is_file() and path.with_name(MODEL).is_file():
+        raise BiomarkError("Only a signature run has a compact panel. Leave out --compact.")
+    if not path.is_file():
+        raise BiomarkError(
+            f"{path.parent} is no folder with a {MODEL}. Give the output folder of a run that finished. "
+            "The published protocol exports no model."
+        )
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise BiomarkError(f"{path} has format {document['format']}, from a newer biomark. Upgrade to use it.")
+        if document["format"] == 1:
+            document = upgrade(document)
+        outcome = registry.find(document["outcome"].pop("kind"))(**document["outcome"])
+        kinds = [registry.find(step.pop("kind")).fitted for step in document["steps"]]
+        arrays = [{name: np.array(array) for name, array in step.items()} for step in document["steps"]]
+        model = Model((), tuple(kind(**own) for kind, own in zip(kinds, arrays, strict=True)))
+        stored = StoredModel(document["analysis"], outcome, Inputs(**document["inputs"]), model)
+        inputs, outputs = (np.array(document["check"][part], dtype=float) for part in ("inputs", "outputs"))
+        if np.allclose(stored.answers(inputs)[:, : outputs.shape[1]], outputs, rtol=1e-7, atol=1e-9):
+            return stored
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError):
+        pass
+    raise BiomarkError(f"{path} is damaged: it does not give its stored predictions. Repeat the run to rebuild it.")

@@ -1,0 +1,1 @@
+"""Steps that put samples on one footing."""

@@ -1,0 +1,59 @@
+"""From the fetched cohort and its design to the Dataset that an analysis works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from biomark.data.scale import settle_scale, to_linear, to_log2
+from biomark.engine.stage import Run
+from biomark.errors import BiomarkError, listing
+from biomark.methods.duplicates import PROBES_COMPARED
+from biomark.study.dataset import Dataset, make_dataset
+from biomark.study.design import Design, join_duplicates
+from biomark.study.fetch import stored_values
+from biomark.study.values import Unit, Values
+
+
+@dataclass(frozen=True)
+class Study:
+    design: Design
+    data: Dataset
+    probes: pd.Index
+    """The name of each probe number."""
+    scale: str
+    """Of the source."""
+    unit: Unit
+    """Of the dataset."""
+
+
+def _check_values(values: np.ndarray, design: Design, probes: pd.Index) -> None:
+    if (empty := np.isnan(values).all(axis=1)).any():
+        raise BiomarkError(f"These samples have no values: {listing(design.samples.index[empty])}. Remove them.")
+    # A probe that has one value in each class is the label, under another name.
+    y = design.outcome.codes
+    first = values[np.unique(y, return_index=True)[1]]
+    suspects = np.flatnonzero(np.ptp(first, axis=0) > 0)
+    for row, code in zip(values, y, strict=True):
+        suspects = suspects[row[suspects] == first[code, suspects]]
+    if len(suspects) and len(y) >= 12:
+        raise BiomarkError(
+            f"'{probes[suspects[0]]}' in the matrix is the class itself, in numbers. Move it to the sample table."
+        )
+
+
+def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = True) -> Study:
+    values, probes = stored_values(run.path("expression.parquet"), design.ids)
+    _check_values(values, design, probes)
+    floor = run.config.data.floor
+    scale = settle_scale(run.config.data.scale, floor, values, design.remarks)
+    if unit == "linear" and scale != "linear" and np.nanmax(values) > 500:
+        raise BiomarkError("These values are far too large to be logarithms. Set data.scale to linear.")
+    values = (to_linear if unit == "linear" else to_log2)(values, scale, floor)
+    if find_copies:
+        compared = values[:, :: 1 + len(probes) // PROBES_COMPARED]
+        design = join_duplicates(design, np.log2(compared) if unit == "linear" else compared)
+    matrix = Values(values, floor=np.log2(floor) if (scale, unit) == ("linear", "log2") else -np.inf)
+    covariates = {name: column.to_numpy(object) for name, column in design.samples.items()}
+    data = make_dataset(matrix, design.outcome, design.subjects, design.batch, covariates, run.config.cv.seed)
+    return Study(design, data, probes, scale, unit)

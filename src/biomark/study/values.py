@@ -1,0 +1,64 @@
+"""The values of some samples. It is all that a step sees of the matrix, and gives out no other row."""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from typing import Literal, Self
+
+import numpy as np
+
+BLOCK = 512
+
+Unit = Literal["log2", "linear", "analyte"]
+Operation = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Values:
+    """Nothing is copied until it is read, so a fold costs no second matrix.
+
+    `probes` numbers the columns, in rising order. A fitted step names its probes by these numbers, so it applies
+    to any matrix that has them.
+    """
+
+    def __init__(self, matrix: np.ndarray, probes: np.ndarray | None = None, floor: float = -np.inf) -> None:
+        self._matrix, self._rows = matrix, np.arange(len(matrix))
+        self._changes: list[tuple[Operation, np.ndarray]] = []
+        self.probes = np.arange(matrix.shape[1]) if probes is None else probes
+        self.floor = floor
+        """A value at or under this was not detected."""
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def take(self, rows: np.ndarray) -> Self:
+        taken = copy(self)
+        taken._rows = self._rows[rows]
+        taken._changes = [(operation, by[rows]) for operation, by in self._changes]
+        return taken
+
+    def changed(self, operation: Operation, by: np.ndarray) -> Self:
+        """These values after `operation(values, by)`, where `by` has a number for each sample."""
+        result = copy(self)
+        result._changes = [*self._changes, (operation, by[:, None])]
+        return result
+
+    def _finish(self, raw: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        for operation, by in self._changes:
+            raw = operation(raw, by[rows])
+        return raw
+
+    def read(self, probes: np.ndarray | None = None) -> np.ndarray:
+        """A new (samples, probes) array."""
+        if probes is None:
+            return self._finish(self._matrix[self._rows])
+        return self._finish(self._matrix[np.ix_(self._rows, self.probes.searchsorted(probes))])
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Cache-sized runs of probes: a new array of their values, and how many of each were detected."""
+        for start in range(0, len(self.probes), BLOCK):
+            raw = self._matrix[self._rows, start : start + BLOCK]
+            yield self._finish(raw), (raw > self.floor).sum(axis=0, dtype=np.int32)
+
+    def rows(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each sample's values as they were read, and as they are now. They must not be written to."""
+        for at, row in enumerate(self._rows):
+            yield self._matrix[row], self._finish(self._matrix[row : row + 1], slice(at, at + 1))[0]

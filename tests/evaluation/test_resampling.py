@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from support import dataset
+
+from biomark.evaluation.estimate import bootstrap
+from biomark.evaluation.splits import plan_folds
+from biomark.methods.arrays import membership
+from biomark.methods.duplicates import duplicate_pairs
+
+
+def design(y, **given):
+    return dataset(np.zeros((len(y), 1)), y, **given)
+
+
+@given(st.integers(0, 9999), st.integers(2, 4), st.integers(2, 10))
+def test_subjects_stay_together_and_no_fold_lacks_a_class(seed, classes, asked):
+    rng = np.random.default_rng(seed)
+    y, subjects = rng.permutation(30) % classes, np.unique(rng.integers(14, size=30), return_inverse=True)[1]
+    assume(membership(subjects, y).sum(axis=0).min() >= 3)
+    data = design(y, subject=subjects, batch=rng.integers(2, size=30), seed=seed)
+    (folds,) = plan_folds(data, asked)
+    assert (pd.Series(folds).groupby(subjects).nunique() == 1).all()
+    assert all(len(set(y[folds != fold])) == classes for fold in set(folds))
+    assert (pd.DataFrame(bootstrap(data)[:, :6]).groupby(subjects).nunique() == 1).all(axis=None)
+
+
+def test_folds_are_stratified():
+    y = np.repeat([0, 1], [64, 82])
+    counts = pd.crosstab(plan_folds(design(y), 10)[0], y)
+    assert (counts.max() - counts.min()).tolist() == [1, 1]
+
+
+@given(st.integers(0, 999))
+def test_permutation_keeps_subjects_batches_and_pairs(seed):
+    rng, subjects = np.random.default_rng(seed), np.arange(48) // 2
+    y, batch = np.where(subjects < 16, subjects % 3 == 0, np.arange(48) % 2), subjects % 2
+    permuted = design(y).outcome.permute(subjects, batch, rng).codes
+    assert pd.crosstab(batch, permuted).equals(pd.crosstab(batch, y))
+    assert pd.Series(permuted).groupby(subjects).nunique().tolist() == [1] * 16 + [2] * 8
+
+
+def test_duplicates_are_found_but_clusters_are_not():
+    rng = np.random.default_rng(0)
+    log2 = rng.normal(size=(30, 400)) + 10 * rng.normal(size=(2, 400))[np.arange(30) % 2]
+    log2[7] = log2[3] + 0.5 + rng.normal(0, 0.05, 400)
+    assert duplicate_pairs(log2).tolist() == [[3, 7]]

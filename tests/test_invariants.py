@@ -1,0 +1,124 @@
+"""What must hold for every procedure and step, including those that are added later.
+
+Real runs are watched from inside the one cross-validation, so that work done outside the folds is caught too.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import studies
+
+import biomark
+from biomark import registry
+from biomark.engine.formats import plain
+from biomark.evaluation import cross_validate
+from biomark.evaluation.splits import Split
+from biomark.outcomes.base import Outcome
+from biomark.steps.model import Model
+from biomark.study.dataset import Dataset
+
+EVERYTHING = {
+    "signature": {"classifiers": list(registry.CLASSIFIERS)},
+    "trees": {},
+    "panel": {},
+}
+
+
+class Watcher:
+    """Collects each fold's held-out rows, and what was learned without them."""
+
+    def __init__(self, monkeypatch):
+        self.folds, self.steps, self.permuted = [], set(), []
+        training, score_all, permute = Split.training, cross_validate.score_all, Outcome.permute
+
+        def watch_training(split, data, folds):
+            self.held, self.subject = folds[split.repeat] == split.fold, data.subject
+            return training(split, data, folds)
+
+        def watch_scoring(models, samples):
+            assert not isinstance(samples, Dataset), "held-out samples carry no outcome"
+            self.steps |= {type(step) for model in models for step in model.procedure}
+            self.folds.append((self.held, [plain(model.steps) for model in models]))
+            return score_all(models, samples)
+
+        def watch_permuting(*arguments):
+            self.permuted.append(permute(*arguments))
+            return self.permuted[-1]
+
+        monkeypatch.setattr(Split, "training", watch_training)
+        monkeypatch.setattr(cross_validate, "score_all", watch_scoring)
+        monkeypatch.setattr(Outcome, "permute", watch_permuting)
+
+
+def watch(analysis, matrix, samples, folder, until="evaluate", **settings):
+    config = studies.write(analysis, matrix, samples, folder) | EVERYTHING[analysis] | settings
+    with pytest.MonkeyPatch.context() as patch:
+        watcher = Watcher(patch)
+        watcher.result = biomark.run(config, f"{folder}/out", until, jobs=1)
+    return watcher
+
+
+@pytest.mark.parametrize("analysis", studies.ANALYSES)
+@pytest.mark.parametrize("row", [3, 20])
+def test_a_held_out_sample_changes_nothing_that_its_fold_learned(analysis, row):
+    matrix, samples = studies.cohort()
+    matrix.iloc[:, row] = matrix.iloc[:, row].fillna(100)
+    before = watch(analysis, matrix, samples, "a")
+    matrix.iloc[:, row] *= 2 ** np.random.default_rng(row).normal(1, 2, len(matrix))
+    after = watch(analysis, matrix, samples, "b")
+    position = before.result.table("predictions")["sample"].drop_duplicates().tolist().index(samples.index[row])
+    pairs = [(held[position], old == new) for (held, old), (_, new) in zip(before.folds, after.folds, strict=True)]
+    assert all(same for held, same in pairs if held) and any(held for held, _ in pairs)
+    assert not all(same for held, same in pairs if not held)
+
+
+@pytest.mark.parametrize("analysis", studies.ANALYSES)
+def test_a_held_out_outcome_changes_nothing_that_its_fold_learned(analysis, monkeypatch):
+    """The folds are stratified by outcome, so it is changed once they are planned."""
+    before, score_split = watch(analysis, *studies.cohort(), "a"), cross_validate._score_split
+
+    def with_other_outcomes(data, item):
+        _, folds, split, _ = item
+        rows = np.where(folds[split.repeat] == split.fold, 0, np.arange(len(data)))
+        return score_split(Dataset(**vars(data) | {"outcome": data.outcome.take(rows)}), item)
+
+    monkeypatch.setattr(cross_validate, "_score_split", with_other_outcomes)
+    after = watch(analysis, *studies.cohort(), "b")
+    assert [learned for _, learned in before.folds] == [learned for _, learned in after.folds]
+
+
+@pytest.mark.parametrize("analysis", studies.ANALYSES)
+def test_no_subject_is_ever_split(analysis):
+    matrix, samples = studies.cohort()
+    watcher = watch(analysis, matrix.fillna(100), samples, "a", "rank", **PERMUTED[analysis])
+    patients = samples["patient"].to_numpy()
+    assert len(watcher.folds) > 2 and len(watcher.permuted) >= PERMUTED[analysis].get("permutations", 0)
+    for held, _ in watcher.folds:
+        assert not set(patients[held]) & set(patients[~held])
+    for outcome in watcher.permuted:
+        assert (pd.Series(outcome.levels).groupby(patients).nunique() == 1).all()
+        assert pd.crosstab(outcome.strata, samples["batch"].to_numpy()).to_numpy().tolist() == [[12, 12], [12, 12]]
+
+
+PERMUTED = {"signature": {"permutations": 3}, "trees": {}, "panel": {}}
+
+
+def test_every_registered_step_is_watched():
+    watched = set().union(*(watch(name, *studies.cohort(), name, "rank").steps for name in studies.ANALYSES))
+    names = [*registry.SELECTORS, *registry.CLASSIFIERS, *registry.OTHER_STEPS]
+    assert {registry.find(name) for name in names} <= watched
+
+
+@pytest.mark.parametrize("analysis", studies.ANALYSES)
+def test_predict_gives_what_the_fitted_steps_give(analysis, monkeypatch):
+    matrix, samples = studies.cohort()
+    config, models = studies.write(analysis, matrix, samples), []
+    narrowed = Model.narrowed
+    monkeypatch.setattr(Model, "narrowed", lambda model: models.append(model) or narrowed(model))
+    watcher = Watcher(monkeypatch)
+    training = Split.training
+    monkeypatch.setattr(Split, "training", lambda *given: setattr(watcher, "data", given[1]) or training(*given))
+    folder = biomark.run(config, "out", "rank", jobs=1).folder
+    data = config["data"]
+    calls = biomark.predict(folder, data["source"], samples=data.get("samples"), batch="batch").dropna(subset="score")
+    np.testing.assert_allclose(calls["score"], models[0].scores(watcher.data.unlabelled())[:, 1], atol=1e-9)
