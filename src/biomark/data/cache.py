@@ -1,4 +1,4 @@
-"""The download cache. It holds only whole, checked files, and many jobs can share it."""
+"""The download cache. It serves only whole, checked files, and many jobs can share it."""
 
 import logging
 import os
@@ -40,7 +40,7 @@ def lookup(name: str) -> Path | None:
 
 
 def obtain(name: str, url: str, offline: bool, attempts: int | None = None) -> Path:
-    """The cached file, downloaded first if need be."""
+    """The cached file, downloaded first if need be. An unfinished download stays beside it, hidden, to be resumed."""
     if found := lookup(name):
         return found
     path = cache_folder() / name
@@ -54,11 +54,8 @@ def obtain(name: str, url: str, offline: bool, attempts: int | None = None) -> P
                 log.info("Downloading %s", url)
                 path.unlink(missing_ok=True)
                 partial = path.with_name(f".{name}.part")
-                try:
-                    download(url, partial, fault, attempts)
-                    partial.replace(path)
-                finally:
-                    partial.unlink(missing_ok=True)
+                download(url, partial, fault, attempts)
+                partial.replace(path)
     except OSError as error:
         raise DownloadError(
             f"The cache {path.parent} can't be written ({error.strerror}). Set BIOMARK_CACHE to a folder that can"
