@@ -102,6 +102,42 @@ def test_family_ids_stay_text_and_rows_match_by_id():
     assert cohort.samples["time"].tolist() == ["0:30", ""]
 
 
+def series(listed, columns, groups="a b c"):
+    rows = [
+        f"!Sample_geo_accession {listed}",
+        f"!Sample_characteristics_ch1 {groups}",
+        "!Sample_data_processing log10 log10 log10",
+        "!series_matrix_table_begin",
+        f"ID_REF {columns}",
+        "p1" + " 1" * len(columns.split()),
+        "!series_matrix_table_end",
+    ]
+    Path("m.txt").write_text("\n".join(rows).replace(" ", "\t"))
+    return read("m.txt")
+
+
+def test_a_series_table_is_matched_to_its_samples_by_id():
+    cohort = series("GSM1 GSM2 GSM3", "GSM3 GSM1")
+    assert cohort.samples["characteristics_ch1"].to_dict() == {"GSM3": "c", "GSM1": "a"}
+    assert "GSM2" in cohort.remarks.warnings[0] and cohort.scale == "log10"
+    with pytest.raises(BiomarkError, match="does not list: GSM9"):
+        series("GSM1 GSM2 GSM3", "GSM1 GSM2 GSM9")
+    with pytest.raises(BiomarkError, match="2 cells for 3 samples"):
+        series("GSM1 GSM2 GSM3", "GSM1 GSM2 GSM3", "a c")
+
+
+def test_a_family_declares_its_scale():
+    Path("family").write_text(FAMILY.replace("!sample_table_begin", "#VALUE = ln signal\n!sample_table_begin"))
+    assert read("family").scale == "ln"
+
+
+@pytest.mark.parametrize(
+    "cell", ["age: 4; site: arm, left", "age:4;site:arm, left;", "age: 4, site: arm, left", "age=4|site=arm, left"]
+)
+def test_packed_characteristics(cell):
+    assert sample_table({"s": {"characteristics_ch1": [cell]}}).loc["s"].to_dict() == {"age": "4", "site": "arm, left"}
+
+
 def test_a_web_page_is_named_as_one():
     Path("GSE1_series_matrix.txt").write_text("<!DOCTYPE html><html>Sign in</html>")
     with pytest.raises(BiomarkError, match="web page"):

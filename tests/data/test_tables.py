@@ -3,12 +3,12 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 from biomark import BiomarkError
 from biomark.config.schema import Data
-from biomark.data.scale import detect_scale
 from biomark.data.source import load
 from biomark.data.tables import read_table
 from biomark.data.text import blocks, open_text
@@ -121,6 +121,64 @@ def test_an_unclosed_quote_does_not_swallow_rows():
         read_table(Path("t.csv"))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#SampleID\tclass\ns1\ta\ns2\tb\n",
+        "# exported by lab, 2020\nSampleID,class\ns1,a\n# a remark, in passing\ns2,b\n",
+        '// a 5" disk\n% more\nSampleID,class\ns1,a\nSampleID,class\ns2,b\n',
+        "#Identifier\tClass\n#STRING\tSTRING\n#1\t1\nSampleID\tclass\ns1\ta\ns2\tb\n",
+        "SampleID,class,class\ns1,a,a\ns2,b,b\n",
+    ],
+)
+def test_comments_and_copies_in_a_table(text):
+    Path("t.csv").write_text(text)
+    assert read_table(Path("t.csv")).to_dict("list") == {"SampleID": ["s1", "s2"], "class": ["a", "b"]}
+
+
+def test_columns_of_one_name_that_differ_are_both_renamed():
+    Path("t.csv").write_text("id,class,class\n#1,a,x\n#2,b,y\n")
+    assert read_table(Path("t.csv")).to_dict("list") == {
+        "id": ["#1", "#2"],
+        "class (1)": ["a", "b"],
+        "class (2)": ["x", "y"],
+    }
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_very_long_cell(quote):
+    Path("t.tsv").write_text(f"id\tgenes\np1\t{quote}{'A, B; ' * 50_000}C{quote}\np2\tD\n")
+    assert read_table(Path("t.tsv"))["genes"].str.len().tolist() == [300_001, 1]
+
+
+def workbook(**cells):
+    book = openpyxl.Workbook()
+    for row in (["probe", "s3", "NA"], ["g1", 1.5, 2], ["g2", 3, 4.5]):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.00"
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save("m.xlsx")
+    return read(None, name="m.xlsx")
+
+
+def test_a_workbooks_formatted_corner_is_ignored():
+    assert workbook().values.tolist() == [[1.5, 3], [2, 4.5]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"C2": "=LOG(8,2)"}, "cell C2 holds a formula"),
+        ({"C2": "#DIV/0!"}, "row 2, column 'NA': '#DIV/0!'"),
+        ({"XFD1048576": "stray"}, "stray cell"),
+    ],
+)
+def test_a_workbooks_faults_are_named(cells, message):
+    with pytest.raises(BiomarkError, match=message):
+        workbook(**cells)
+
+
 def test_a_file_past_the_limit_is_refused():
     with Path("huge.tsv").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
@@ -137,8 +195,3 @@ def test_a_compressed_file_past_the_limit_is_refused_in_bounded_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**26
-
-
-def test_scale_detection():
-    log2 = np.random.default_rng(0).normal(7, 2, (20, 500))
-    assert [detect_scale(v) for v in (log2, log2 - 7, 2**log2, 2**log2 - 200)] == ["log2", "log2", "linear", "linear"]

@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from biomark.config.schema import Column, Data
-from biomark.data import tables
-from biomark.data.cells import is_missing, is_numeric, words
-from biomark.data.scale import detect_scale
+from biomark.data.cells import is_missing, is_numeric
+from biomark.data.names import PROBE_ID, is_named
+from biomark.data.quantities import is_companion, parse_name
+from biomark.data.rows import opening, read_rows
+from biomark.data.scale import choose_scale, mask_non_values
 from biomark.data.source import format_of, load
 from biomark.data.subjects import ROW, read_subjects
+from biomark.data.tables import find_header
 from biomark.errors import count
 from biomark.remarks import Remarks
 from biomark.study import hints
@@ -44,31 +47,27 @@ class Overview:
         return described
 
 
-def _as_panel(path: Path) -> pd.DataFrame | None:
+def _as_panel(path: Path, remarks: Remarks) -> pd.DataFrame | None:
     """The table, if it has a row for each subject: a column names a few classes, and none names probes."""
     if not path.is_file() or path.stat().st_size > LARGEST_PANEL_BYTES or format_of(path) != "table":
         return None
-    if tables.kind_of(path) not in (tables.XLSX, tables.PARQUET):
-        head = tables.text_layout(path)[1]
-        layout = tables.find_header(head, path)
-        columns = zip(
-            layout.header,
-            *(row for row in head[layout.skip :] if len(row) >= len(layout.header)),
-            strict=False,
-        )
-        if not any(len(set(cells)) <= 8 for _, *cells in columns):
-            return None
-    table = read_subjects(path)
-    if table.shape[1] > MOST_PANEL_COLUMNS or any(
-        re.match(r"(probe|gene|symbol|id ref)", words(name)) for name in table.columns[:2]
-    ):
+    head = opening(read_rows(path), 2**15)
+    header = find_header(head, path)
+    names = header.names
+    if len(names) > MOST_PANEL_COLUMNS or any(is_named(name, PROBE_ID) for name in names[:2]):
         return None
+    if 3 * sum(is_companion(parse_name(name)) for name in names) >= len(names):
+        return None
+    columns = zip(*(row for row in head[header.number :][:100] if len(row) >= len(names)), strict=False)
+    if not any(len(set(cells)) <= 8 for cells in columns):
+        return None
+    table = read_subjects(path, remarks)
     return table if any(not field.pattern for field, _ in hints.label_fields(table)) else None
 
 
 def look_at(data: Data, offline: bool) -> Overview:
     path, remarks = Path(data.source), Remarks()
-    if not data.samples and (table := _as_panel(path)) is not None:
+    if not data.samples and (table := _as_panel(path, remarks)) is not None:
         table = table.drop(columns=ROW)
         numeric = [name for name in table.columns if is_numeric(table[name].head(200))]
         facts = {
@@ -76,6 +75,7 @@ def look_at(data: Data, offline: bool) -> Overview:
             "Missing": count(int(table[numeric].map(is_missing).to_numpy().sum()), "value"),
         }
         return Overview("panel", data, facts, table, remarks)
+    remarks = Remarks()
     beside = [
         file for name in ("samples.tsv", "samples.csv") if (file := path.with_name(name)).is_file() and file != path
     ]
@@ -83,11 +83,14 @@ def look_at(data: Data, offline: bool) -> Overview:
         data = data.model_copy(update={"samples": str(beside[0])})
         remarks.note(f"Using {beside[0].name}, which lies beside the matrix, as the sample table.")
     cohort = load(data.model_copy(update={"annotation": "none"}), offline).cohort
-    values, missing = cohort.values, int(np.isnan(cohort.values).sum())
+    values = cohort.values.copy()
+    scale = choose_scale(values, data.scale, cohort.scale, cohort.remarks)
+    mask_non_values(values, cohort.probes, cohort.samples.index, scale, cohort.remarks)
+    missing = int(np.isnan(values).sum())
     facts = {
         "Size": f"{count(values.shape[1], 'probe')} x {count(len(values), 'sample')}",
         "Platform": cohort.platform or "not stated",
-        "Scale": f"{detect_scale(values)} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
+        "Scale": f"{scale} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
         "Missing": f"{count(missing, 'value')} ({missing / values.size:.1%})",
     }
     return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks)
@@ -123,11 +126,12 @@ def _labels(samples: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
         lines.append(f"  pattern: {_quoted(field.pattern)}")
     control = hints.control_value(names) or names[0]
     case = next(name for name in names if name != control)
+    if not hints.control_value(names):
+        lines.append("  # No value reads like a control, so check which is which.")
     if len(names) > 2:
         lines.append("  # Every value is a class. To compare two, name them; lists are allowed.")
-    lines += [
-        f"  {'# ' * (len(names) > 2)}{role}: {_quoted(name)}" for role, name in (("case", case), ("control", control))
-    ]
+    indent = "  # " if len(names) > 2 else "  "
+    lines += [f"{indent}case: {_quoted(case)}", f"{indent}control: {_quoted(control)}"]
     lines += [_comment(f"Or perhaps {_column(other)}: {describe(its, 5)}.") for other, its in options[1:4]]
     return lines, y
 
@@ -144,6 +148,8 @@ def suggest_config(overview: Overview, folder: Path) -> str:
     for key in ("source", "samples", "annotation", "platform"):
         if value := getattr(overview.data, key):
             lines.append(f"  {key}: {place(value)}")
+    if overview.facts.get("Scale", "").startswith("as_is"):
+        lines.append("  # scale: log2    # or log10, ln, ct, linear: the values don't show which")
     labels, y = _labels(samples)
     if panel and y is not None and y.max() > 1:
         labels = [

@@ -126,7 +126,9 @@ class Data(Section):
         description="The GPL accession: picks one of a series' platforms, or annotates a plain matrix.",
     )
     where: dict[str, Values] = Field({}, description="Keep only samples with these values, by column.")
-    scale: Annotated[Literal["auto", "linear", "log2"], AnyCase] = Field("auto", description="The scale of the values.")
+    scale: Annotated[Literal["auto", "linear", "log2", "log10", "ln", "ct", "as_is"], AnyCase] = Field(
+        "auto", description="The scale of the values."
+    )
     floor: float = Field(1.0, gt=0, description="Linear values below this are raised to it. Log data never is.")
 
 

@@ -1,5 +1,6 @@
 """GEO's sample records, as a table with a column for each characteristic."""
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -8,6 +9,10 @@ from biomark.data.cells import folded, is_missing
 
 PLAIN_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description")
 
+_KEY = r"[^\W\d][^:;,=|]{0,40}"
+NEXT_PAIR = re.compile(rf"[;|]\s*(?={_KEY}[:=](?!//))|,\s*(?={_KEY}(?:: |=))")
+"""Where one `key: value` ends and the next begins, in a cell that packs several."""
+
 Record = dict[str, list[str]]
 
 
@@ -15,11 +20,17 @@ def _pairs(record: Record, channel: str) -> list[tuple[str, str]]:
     """Keys are read cell by cell, since a sample that lacks one shifts its later cells up."""
     pairs = []
     for cell in record.get(f"characteristics_{channel}", []):
-        key, colon, value = cell.partition(":")
-        if colon and key.strip():
-            pairs.append((" ".join(key.split()), value.lstrip(": ")))
-        elif cell.strip():
-            pairs.append((f"characteristics_{channel}", cell))
+        sign = ":" if ":" in cell else "="
+        parts = NEXT_PAIR.split(cell)
+        if not all(sign in part for part in parts):
+            parts = [cell]
+        for part in parts:
+            key, found, value = part.partition(sign if len(parts) > 1 else ":")
+            if found and key.strip():
+                value = value.lstrip(": ")
+                pairs.append((" ".join(key.split()), value.rstrip("; ") if len(parts) > 1 else value))
+            elif part.strip():
+                pairs.append((f"characteristics_{channel}", part))
     return pairs
 
 

@@ -18,4 +18,6 @@ class Cohort:
     annotation: pd.DataFrame | None = None
     """`symbol` and `cytoband`, indexed by probe id."""
     platform: str | None = None
+    scale: str | None = None
+    """The scale that the file declares, which its values may yet contradict."""
     remarks: Remarks = field(default_factory=Remarks)

@@ -1,113 +1,127 @@
 """A user's own expression matrix, in either orientation."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from biomark.data import tables
 from biomark.data.annotation import annotation_from
-from biomark.data.cells import decimal_mark, folded, is_missing, is_numeric, tidy
+from biomark.data.cells import folded, is_amount
 from biomark.data.cohort import Cohort
-from biomark.data.numbers import MatrixBody
-from biomark.data.text import blocks, lines, open_text
-from biomark.errors import BiomarkError, listing
-
-ID_NAME = re.compile(r"(probe|probe ?set|sample|gene|feature)?[ _.]?(id)?|id_ref|index|column 1")
-
-
-@dataclass
-class _Grid:
-    values: np.ndarray
-    """(columns, rows)"""
-    columns: list[str]
-    texts: pd.DataFrame
-    """The text columns, indexed by the row ids."""
+from biomark.data.grid import Grid, read_grid
+from biomark.data.names import ANY_ID, PROBE_ID, SAMPLE_ID, is_named
+from biomark.data.quantities import Column, choose_columns, is_companion, parse_name, samples_named
+from biomark.data.rows import Row
+from biomark.data.scale import scale_of_label
+from biomark.data.tables import text_table
+from biomark.errors import BiomarkError, count, listing
+from biomark.remarks import Remarks
 
 
-def _id_column(names: list[str], text_columns: list[int]) -> int:
-    """The first column, unless it is plainly a column of values and another is plainly one of ids."""
-    if 0 in text_columns or ID_NAME.fullmatch(folded(names[0])):
-        return 0
-    named = [at for at, name in enumerate(names) if name and ID_NAME.fullmatch(folded(name))]
-    return (named or [at for at in text_columns if at == len(names) - 1] or [0])[0]
+def _share(names: list[str], known: set[str]) -> float:
+    """How far the names and the known ids are the same list."""
+    return len(known.intersection(map(folded, names))) / min(len(names), len(known)) if known and names else 0
 
 
-def _body(head: list[tables.Row], path: Path) -> MatrixBody:
-    layout = tables.find_header(head, path)
-    names = layout.header
-    rows = [row + [""] * (len(names) - len(row)) for row in head[layout.skip :] if not tables.is_filler(row)]
-    # A few rows tell a text column from numbers; only the doubtful columns need a longer look.
-    doubtful = [at for at in range(len(names)) if is_missing(rows[-1][at]) or not is_numeric([rows[-1][at]])]
-    text = [at for at in doubtful if not is_numeric(row[at] for row in rows) or not names[at]]
-    margin = next(at for at in range(len(names)) if names[at] or any(row[at].strip() for row in rows))
-    ids = margin + _id_column(names[margin:], [at - margin for at in text])
-    text_columns = [ids, *(at for at in text if at != ids)]
-    cells = (cell for row in rows for at, cell in enumerate(row[:200]) if at not in text_columns)
-    return MatrixBody(path, names, text_columns, layout.skip, decimal_mark(cells, str(path)))
+def _looks_wide(grid: Grid) -> bool:
+    """With no ids to go by: whether the rows are described like samples, and are fewer than the columns."""
+    (corner, *columns), rows = grid.headers[0], len(grid.texts)
+    if is_named(corner, PROBE_ID) or len(columns) <= rows:
+        return False
+    described = len(grid.texts.columns) > 0 and annotation_from(grid.texts) is None
+    subjects = {column.sample for column in map(parse_name, columns[: 20 * rows]) if not is_companion(column)}
+    return (described or is_named(corner, SAMPLE_ID)) and len(subjects) > rows
 
 
-def _read_grid(path: Path) -> _Grid:
-    kind = tables.kind_of(path)
-    if kind == tables.PARQUET:
-        frame = tables.read_parquet(path)
-        text = [at for at, dtype in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
-        ids = text[0] if text else _id_column(list(frame.columns), text)
-        if pd.api.types.is_float_dtype(frame.dtypes.iloc[ids]):
-            raise BiomarkError(f"{path} has no column of ids. Save it with the ids as its first column.")
-        texts = frame.iloc[:, [ids, *(at for at in text if at != ids)]].astype("string").fillna("").map(tidy)
-        numbers = frame.drop(columns=texts.columns)
-        values = numbers.to_numpy(float, na_value=np.nan).T
-        return _Grid(values, list(numbers.columns), texts.set_index(texts.columns[0]))
-    if kind == tables.XLSX:
-        rows = tables.sheet_rows(path)
-        head = list(islice(rows, tables.HEAD_LINES))
-        body = _body(head, path)
-        body.add_rows(chain(head[body.row_number :], rows))
-    else:
-        separator, head = tables.text_layout(path)
-        body = _body(head, path)
-        with open_text(path) as stream:
-            list(islice(tables.split(lines(stream, path), separator, path), body.row_number))
-            for block in blocks(stream, path, body.block_size):
-                body.add_text(block, separator)
-    ids, *others = body.text_columns
-    texts = pd.DataFrame(
-        {body.header[at] or f"column {at + 1}": body.texts[at] for at in others if any(body.texts[at])},
-        index=pd.Index(body.texts[ids]),
-        dtype=object,
-    )
-    return _Grid(body.values(), [body.header[at] for at in body.number_columns], texts)
+def _samples_are_rows(grid: Grid, samples: set[str], probes: set[str], path: Path) -> bool:
+    (corner, *columns), rows = grid.headers[0], grid.texts.index.tolist()
+    if not samples and not probes:
+        return _looks_wide(grid)
+    down = _share(rows[:: 1 + len(rows) // 5000], samples) + _share(columns, probes)
+    across = _share(columns[:: 1 + len(columns) // 5000], samples) + _share(rows, probes)
+    if across < down and samples:
+        across = max(across, *(_share(samples_named(row[1:200], samples), samples) for row in grid.headers))
+    if min(down, across) < 0.5:
+        return down > across
+    # Both sides hold known ids, as when samples and probes are both merely numbered.
+    if is_named(corner, SAMPLE_ID) or is_named(corner, PROBE_ID):
+        return is_named(corner, SAMPLE_ID)
+    if down == across and len(rows) == len(columns):
+        raise BiomarkError(
+            f"{path} has the same ids along both sides, so either could be the samples. "
+            "Name its first column 'probe' or 'sample'."
+        )
+    return len(rows) < len(columns) if down == across else down > across
+
+
+def _spread(cells: Row) -> Row:
+    """Carry the text of a merged cell across the gaps after it."""
+    return list(pd.Series([cell or None for cell in cells], dtype=str).ffill().fillna(""))
+
+
+def _name_columns(headers: list[Row], known: set[str]) -> tuple[list[Column], list[Row]]:
+    """What each column holds, and the header rows that merely describe the samples."""
+
+    def promise(row: Row) -> tuple[float, bool, int]:
+        return _share(row[1:], known), any(parse_name(cell).sample for cell in row[1:10]), len(set(row[1:]))
+
+    ids = max(headers, key=promise)
+    others = [row for row in headers if row[1:] != ids[1:]]
+    names = ids[1:]
+    if others and len(set(_spread(names))) < len(names):
+        names = _spread(names)
+        quantities = max(others, key=lambda row: len(set(zip(names, row[1:], strict=True))))
+        others.remove(quantities)
+        pairs = zip(names, quantities[1:], strict=True)
+        return [Column(f"{name} {quantity}".strip(), name, quantity) for name, quantity in pairs], others
+    return [parse_name(name) for name in names], others
+
+
+def _with_samples_across(grid: Grid, known: set[str], path: Path, remarks: Remarks) -> Cohort:
+    columns, described = _name_columns(grid.headers, known)
+    chosen = choose_columns(columns, known, path) or dict(enumerate(columns))
+    ids = [column.sample or column.name for column in chosen.values()]
+    quantities = {column.quantity for column in chosen.values()}
+    if len(quantities) == 1 and any(column.sample != column.name for column in chosen.values()):
+        remarks.note(f"Took each sample's values from its column '{min(quantities)}'.")
+    unused = [*grid.texts.columns, *(column.name for at, column in enumerate(columns) if at not in chosen)]
+    if unused:
+        remarks.note(f"Columns of the matrix that are not samples: {listing(unused)}.", "excluded")
+    corner = grid.headers[0][0]
+    if all(map(is_amount, ids)) and not known and corner and not is_named(corner, ANY_ID):
+        remarks.warn(f"The row '{corner}' was taken as the header. If it is a probe, put the sample ids above it.")
+
+    facts = [(row[0] or "header", [row[at + 1] for at in chosen]) for row in described]
+    if facts:
+        remarks.note(f"Rows of text taken to describe the samples: {listing(name for name, _ in facts)}.", "excluded")
+    labels = [quantities, *(set(cells) for _, cells in facts)]
+    scales = [scale_of_label(min(label)) for label in labels if len(label) == 1]
+    values = grid.values if len(chosen) == len(columns) else grid.values[list(chosen)]
+    cohort = Cohort(values, grid.texts.index, text_table(facts, ids), annotation_from(grid.texts), remarks=remarks)
+    cohort.scale = next(filter(None, scales), None)
+    return cohort
+
+
+def _with_samples_down(grid: Grid, remarks: Remarks) -> Cohort:
+    (_, *probes), *others = grid.headers
+    if others:
+        names = listing(row[0] or row[1] for row in others)
+        remarks.note(f"Left out {count(len(others), 'row')} with words in place of values: {names}.", "excluded")
+    if len(grid.texts.columns):
+        remarks.note(f"Each row is a sample, described by the columns {listing(grid.texts.columns)}.", "excluded")
+    scales = [scale_of_label(row[1]) for row in others if len(set(row[1:])) == 1]
+    values = np.ascontiguousarray(grid.values.T)
+    return Cohort(values, pd.Index(probes), grid.texts, scale=next(filter(None, scales), None), remarks=remarks)
 
 
 def read_matrix(path: Path, sample_ids: Iterable[str] = (), probe_ids: Iterable[str] = ()) -> Cohort:
     """Read a matrix. Probes are its rows, unless the known sample or probe ids show otherwise."""
-    grid = _read_grid(path)
-    if not grid.columns:
-        raise BiomarkError(
-            f"{path} has no column of numbers. A matrix has ids in its first column and a column for each sample."
-        )
-    samples, probes = {folded(name) for name in sample_ids}, {folded(name) for name in probe_ids}
-
-    def fit(as_samples: Iterable[str], as_probes: Iterable[str]) -> float:
-        shares = [0.0]
-        for names, known in ((list(as_samples), samples), (list(as_probes), probes)):
-            if known and names:
-                found = sum(
-                    folded(name) in known for name in names[:: 1 if known is probes else 1 + len(names) // 5000]
-                )
-                shares.append(found / (len(known) if known is probes else min(len(names), 5000)))
-        return sum(shares)
-
-    row_ids = grid.texts.index.tolist()
-    described = not samples and not probes and len(grid.texts.columns) and annotation_from(grid.texts) is None
-    if fit(row_ids, grid.columns) > fit(grid.columns, row_ids) or (described and len(grid.columns) > len(row_ids)):
-        return Cohort(np.ascontiguousarray(grid.values.T), pd.Index(grid.columns), grid.texts)
-    cohort = Cohort(grid.values, grid.texts.index, pd.DataFrame(index=grid.columns), annotation_from(grid.texts))
-    if len(grid.texts.columns):
-        cohort.remarks.note(f"Text columns in the matrix are not samples: {listing(grid.texts.columns)}.")
-    return cohort
+    samples, probes = {folded(name) for name in sample_ids if name}, {folded(name) for name in probe_ids}
+    remarks = Remarks()
+    grid = read_grid(path, samples, remarks)
+    if not grid.values.size:
+        raise BiomarkError(f"{path} has no column of numbers. A matrix has ids and a column for each sample.")
+    if _samples_are_rows(grid, samples, probes, path):
+        return _with_samples_down(grid, remarks)
+    return _with_samples_across(grid, samples, path, remarks)

@@ -1,6 +1,8 @@
 """The body of a matrix, from text to a float array."""
 
+import io
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,13 +10,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from biomark.data.cells import not_a_number, tidy, to_number
-from biomark.data.tables import Row, is_filler, split
+from biomark.data.cells import is_amount, is_word, not_a_number, tidy, to_number
+from biomark.data.rows import COMMENT, Row, split
+from biomark.data.tables import is_blank, is_comment
 from biomark.errors import BiomarkError
 from biomark.files import check_size
 
-# Arrow pays for each column, so past this width the csv module is quicker.
+# Arrow pays for each column, so past this width splitting lines is quicker.
 ARROW_MAX_COLUMNS = 5000
+GAPS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null"})
+"""The usual spellings of a missing value, which the quick ways of reading know."""
+
+
+def is_worded(cells: Row) -> bool:
+    """Whether several cells are words and none is a number."""
+    return not any(map(is_amount, cells)) and sum(map(is_word, cells)) > 1
 
 
 @dataclass
@@ -27,6 +37,11 @@ class MatrixBody:
     row_number: int
     """The file's row last read, for messages."""
     decimal: str = "."
+    lenient: bool = False
+    """Whether to set aside rows of words and comments, which GEO's own tables never have."""
+    worded: list[Row] = field(default_factory=list)
+    """Rows with words in place of all their numbers: further headers, or facts about the columns."""
+    comments: list[int] = field(default_factory=list)
     texts: dict[int, list[str]] = field(init=False)
     _pieces: list[np.ndarray | pa.Table] = field(default_factory=list)
 
@@ -42,7 +57,7 @@ class MatrixBody:
     def add_text(self, block: str, separator: str) -> None:
         """Add whole lines. Arrow takes a regular block; any other goes row by row, which names a bad cell."""
         if len(self.header) > ARROW_MAX_COLUMNS or not self._add_regular(block, separator):
-            self.add_rows(split(block.removesuffix("\n").split("\n"), separator, self.path))
+            self.add_rows(split(io.StringIO(block), separator, self.path, self.row_number + 1))
 
     def _add_regular(self, block: str, separator: str) -> bool:
         names = [str(at) for at in range(len(self.header))]
@@ -54,14 +69,18 @@ class MatrixBody:
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
-                    null_values=["", "NA", "null", "NULL", "Null"],
+                    null_values=sorted(GAPS),
                     decimal_point=self.decimal,
                 ),
             )
         except pa.ArrowInvalid:
             return False
-        texts = {at: [tidy(cell) for cell in table.column(at).to_pylist()] for at in self.texts}
-        if not all(texts[self.text_columns[0]]):
+        texts = {at: table.column(at).to_pylist() for at in self.texts}
+        if any("\n" in "".join(cells) for cells in texts.values()):
+            return False  # a stray quotation mark may have swallowed rows
+        texts = {at: list(map(tidy, cells)) for at, cells in texts.items()}
+        ids = texts[self.text_columns[0]]
+        if not all(ids) or (self.lenient and any(map(COMMENT.match, ids))):
             return False
         for at, cells in texts.items():
             self.texts[at] += cells
@@ -73,26 +92,36 @@ class MatrixBody:
         width, parsed = len(self.header), []
         for row in rows:
             self.row_number += 1
-            if is_filler(row):
+            if is_blank(row):
                 continue
-            if len(row) <= max(self.number_columns, default=0) or any(map(str.strip, row[width:])):
+            is_sentence = len(row) == 1 and " " in row[0].strip()
+            if self.lenient and (is_sentence or is_comment(row, width)):
+                self.comments.append(self.row_number)
+                continue
+            if (self.number_columns and len(row) <= self.number_columns[-1]) or not is_blank(row[width:]):
                 raise BiomarkError(
                     f"{self.path}, row {self.row_number} has {len(row):,} cells where the header has {width:,}. "
                     "The file may be cut short, or a cell may hold the separator. Mend or remove that row."
                 )
-            for at, cells in self.texts.items():
-                cells.append(tidy(row[at]) if at < len(row) else "")
-            parsed.append(self._numbers(row))
+            row = row + [""] * (width - len(row))
+            cells = [row[at] for at in self.number_columns]
+            if self.lenient and is_worded(cells):
+                self.worded.append([tidy(cell) for cell in row])
+                continue
+            for at, texts in self.texts.items():
+                texts.append(tidy(row[at]))
+            parsed.append(self._numbers(cells))
         if parsed:
             self._keep(np.array(parsed))
 
-    def _numbers(self, row: Row) -> np.ndarray:
-        cells = [row[at] for at in self.number_columns]
-        if self.decimal == "." and "_" not in "".join(cells):
-            try:
-                return np.array(cells, dtype=float)
-            except ValueError:
-                pass
+    def _numbers(self, cells: Row) -> np.ndarray:
+        joined = "\t".join(cells)
+        if "_" not in joined and (self.decimal == "." or "." not in joined):
+            plain = cells if self.decimal == "." else joined.replace(",", ".").split("\t")
+            with suppress(ValueError):
+                return np.array(plain, dtype=float).reshape(len(cells))
+            with suppress(ValueError):
+                return np.array(["nan" if cell in GAPS else cell for cell in plain], dtype=float).reshape(len(cells))
         values = np.empty(len(cells))
         for position, cell in enumerate(cells):
             try:

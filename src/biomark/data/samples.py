@@ -17,6 +17,12 @@ def check_ids(ids: list[str], origin: object) -> None:
         raise BiomarkError(f"{origin} repeats the sample id {listing(repeated)}. Give each sample its own id.")
 
 
+def possible_ids(table: pd.DataFrame) -> set[str]:
+    """The cells of every column that is varied enough to hold the sample ids."""
+    distinct = table.nunique()
+    return set(table.loc[:, 2 * distinct > distinct.max()].to_numpy().ravel())
+
+
 def attach_samples(cohort: Cohort, table: pd.DataFrame, path: Path) -> Cohort:
     """Keep the samples that both name. The table's id column is the one that matches the most."""
     ids = cohort.samples.index.tolist()
@@ -43,7 +49,8 @@ def attach_samples(cohort: Cohort, table: pd.DataFrame, path: Path) -> Cohort:
     check_ids([spelled[name] for name in keys], path)
     if undescribed := [name for name in ids if key(name) not in spelled]:
         cohort.remarks.warn(
-            f"Left out {count(len(undescribed), 'sample')} with no row in the sample table: {listing(undescribed)}."
+            f"Left out {count(len(undescribed), 'sample')} with no row in the sample table: {listing(undescribed)}.",
+            "excluded",
         )
     if unmeasured := [name for name_key, name in spelled.items() if name_key not in wanted]:
         cohort.remarks.warn(

@@ -4,11 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from biomark.data.cells import folded
 from biomark.data.characteristics import Record, sample_table
 from biomark.data.cohort import Cohort
 from biomark.data.numbers import MatrixBody
+from biomark.data.samples import check_ids
+from biomark.data.scale import scale_of_method
 from biomark.data.text import blocks, lines, open_text, read_line
-from biomark.errors import BiomarkError
+from biomark.errors import BiomarkError, count, listing
+from biomark.remarks import Remarks
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 
@@ -31,11 +35,38 @@ def _cells(line: str) -> list[str]:
     return [cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in cells]
 
 
+def _records(fields: list[list[str]], ids: list[str], path: Path, remarks: Remarks) -> list[Record]:
+    """The record of each column of the table, found by its accession."""
+    listed = next((cells for key, *cells in fields if key == "!Sample_geo_accession"), ids)
+    listed = [folded(name).upper() for name in listed if name]
+    check_ids(listed, path)
+    records: dict[str, Record] = {name: {} for name in listed}
+    for key, *cells in fields:
+        if any(cells[len(listed) :]) or len(cells) < len(listed):
+            raise BiomarkError(
+                f"{path}: the line {key} has {count(len(cells), 'cell')} for {count(len(listed), 'sample')}. "
+                "Give it one for each sample, or get a fresh copy."
+            )
+        for record, cell in zip(records.values(), cells, strict=False):
+            record.setdefault(key.removeprefix("!Sample_"), []).append(cell)
+    wanted = [folded(name).upper() for name in ids]
+    if unlisted := [name for name, key in zip(ids, wanted, strict=True) if key not in records]:
+        raise BiomarkError(
+            f"{path}: the table has columns that the line !Sample_geo_accession does not list: {listing(unlisted)}. "
+            "Use the same accessions in both, or get a fresh copy."
+        )
+    if absent := sorted(set(listed) - set(wanted)):
+        remarks.warn(
+            f"Left out {count(len(absent), 'sample')} with no column of values: {listing(absent)}.", "excluded"
+        )
+    return [records[key] for key in wanted]
+
+
 def read_series_matrix(path: Path) -> Cohort:
     fields = []
     with open_text(path, geo=True) as stream:
         for number, line in enumerate(lines(stream, path), 1):
-            if line.startswith("!Sample_"):
+            if line.lstrip('"').startswith("!Sample_"):
                 fields.append(_cells(line))
             elif line.lower().startswith(BEGIN):
                 header = _cells(read_line(stream, path).rstrip())
@@ -58,17 +89,10 @@ def read_series_matrix(path: Path) -> Cohort:
     if not body.texts[0]:
         raise no_values(path)
 
-    ids = header[1:]
-    records: list[Record] = [{} for _ in ids]
-    for key, *cells in fields:
-        if any(cells[len(ids) :]):
-            raise BiomarkError(f"{path}: the line {key} has more cells than there are samples. Remove the stray tab.")
-        for record, cell in zip(records, cells, strict=False):
-            record.setdefault(key.removeprefix("!Sample_"), []).append(cell)
-    listed = [record.get("geo_accession", [""])[0] for record in records]
-    if sorted(listed) == sorted(ids):
-        by_id = dict(zip(listed, records, strict=True))
-        records = [by_id[name] for name in ids]
-    samples = sample_table({str(at): record for at, record in enumerate(records)}).set_axis(ids)
+    ids, remarks = header[1:], Remarks()
+    check_ids(ids, path)
+    records = _records(fields, ids, path, remarks)
+    samples = sample_table(dict(zip(ids, records, strict=True)))
     platform = records[0].get("platform_id", [None])[0] if records else None
-    return Cohort(body.values(), pd.Index(body.texts[0]), samples, platform=platform)
+    scale = scale_of_method(dict.fromkeys(text for record in records for text in record.get("data_processing", [])))
+    return Cohort(body.values(), pd.Index(body.texts[0]), samples, platform=platform, scale=scale, remarks=remarks)

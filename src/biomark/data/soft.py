@@ -16,9 +16,10 @@ from biomark.data.annotation import annotation_from
 from biomark.data.characteristics import Record, sample_table
 from biomark.data.cohort import Cohort
 from biomark.data.numbers import MatrixBody
+from biomark.data.scale import scale_of_label, scale_of_method
 from biomark.data.series_matrix import cut_short, no_values
 from biomark.data.text import lines, open_text
-from biomark.errors import BiomarkError, listing
+from biomark.errors import BiomarkError, count, listing
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Entity:
     attributes: list[str] = field(default_factory=list)
     table: list[str] = field(default_factory=list)
     header_line: int = 0
+    value_label: str = ""
 
     def metadata(self) -> Record:
         from GEOparse.GEOparse import parse_metadata
@@ -58,6 +60,8 @@ def _entities(path: Path) -> Iterator[Entity]:
                 entity = Entity(kind.strip().upper(), name.strip())
             elif line[0] == "!":
                 entity.attributes.append(line)
+            elif line.startswith("#VALUE"):
+                entity.value_label = line.partition("=")[2].strip()
     if in_table:
         raise cut_short(path, f"the end of {entity.name}'s table")
     yield entity
@@ -117,8 +121,9 @@ def _dataset(parts: list[Entity], path: Path) -> Cohort:
         members = samples.index.isin([name.strip() for name in subset["sample_id"][0].split(",")])
         column = subset["type"][0]
         samples[column] = np.where(members, subset["description"][0], samples.get(column, ""))
-    platform = next(part for part in parts if part.kind == "DATASET").metadata().get("platform", [None])[0]
-    return Cohort(values, pd.Index(probes), samples, _annotation(holder), platform)
+    about = next(part for part in parts if part.kind == "DATASET").metadata()
+    scale = scale_of_label(about.get("value_type", [""])[0])
+    return Cohort(values, pd.Index(probes), samples, _annotation(holder), about.get("platform", [None])[0], scale)
 
 
 def read_soft(path: Path, platform: str | None = None) -> Cohort:
@@ -127,6 +132,7 @@ def read_soft(path: Path, platform: str | None = None) -> Cohort:
     annotations: dict[str, pd.DataFrame | None] = {}
     records: dict[str, Record] = {}
     columns: dict[str, pd.Series] = {}
+    scales: dict[str, str | None] = {}
     shared = pd.Index([])
     for entity in _entities(path):
         if entity.kind == "PLATFORM":
@@ -143,6 +149,8 @@ def read_soft(path: Path, platform: str | None = None) -> Cohort:
                 probes, values = _numbers(entity, path, ["VALUE"])
                 shared = shared if probes == shared.tolist() else pd.Index(probes)
                 columns[entity.name] = pd.Series(values[0], index=shared)
+                method = record.get("data_processing", [])
+                scales[entity.name] = scale_of_label(entity.value_label) or scale_of_method(method)
 
     if any(entity.kind == "DATASET" for entity in others):
         if any("completeness" in entity.metadata() for entity in others):
@@ -167,4 +175,10 @@ def read_soft(path: Path, platform: str | None = None) -> Cohort:
         columns = {name: column.groupby(level=0, sort=False).mean() for name, column in columns.items()}
     matrix = pd.concat(columns, axis=1, sort=False)
     samples = sample_table({name: records[name] for name in columns})
-    return Cohort(np.ascontiguousarray(matrix.to_numpy().T), matrix.index, samples, annotations.get(platform), platform)
+    declared = set(scales.values())
+    values = np.ascontiguousarray(matrix.to_numpy().T)
+    scale = declared.pop() if len(declared) == 1 else None
+    cohort = Cohort(values, matrix.index, samples, annotations.get(platform), platform, scale)
+    if empty := [name for name in records if on[name] == platform and name not in columns]:
+        cohort.remarks.warn(f"Left out {count(len(empty), 'sample')} with no values: {listing(empty)}.", "excluded")
+    return cohort

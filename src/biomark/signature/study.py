@@ -65,7 +65,15 @@ def load_study(run: Run) -> Study:
     if (empty := np.isnan(values).all(axis=1)).any():
         raise BiomarkError(f"These samples have no values: {listing(design.samples.index[empty])}. Remove them.")
     _check_no_class_code(values, design.y, probes)
-    scale = settle_scale(config.data.scale, config.data.floor, values, design.remarks)
+    scale = settle_scale(
+        values,
+        probes,
+        design.ids,
+        setting=config.data.scale,
+        declared=None,
+        floor=config.data.floor,
+        remarks=design.remarks,
+    )
     floor = np.log2(config.data.floor) if scale == "linear" else -np.inf
     expression = Expression(to_log2(values, scale, config.data.floor), floor)
     methods, classifiers = selection.methods, config.classifiers

@@ -18,10 +18,14 @@ COVARIATE_NAME = re.compile(
     r"\b(age|sex|gender|bmi|rin|pmi|race|ethnicity|smoker|smoking|tissue|region|site|cent(er|re))\b"
 )
 LABEL_NAME = re.compile(r"\b(class|group|diagnosis|disease|status|condition|phenotype|label|outcome|state|treatment)\b")
-CONTROL_VALUE = re.compile(
-    r"\b(controls?|ctrl|ctl|con|normal|healthy|unaffected|untreated|vehicle|wt|wild ?type|neg|negative|no|false|0|"
-    r"td|neu|benign|good|non \w+)\b"
+CONTROL_WORDS = (
+    r"controls?|ctrls?|ctl|ctr|cntr?l|controle|contrôle|controllo|kontroll?e?n?|témoins?",
+    r"healthy|normal|hcs?|hv|nc|cn|nl|con|td|neu|neurotypical|typical|unaffected|volunteers?|gesund|sano|sain|"
+    r"untreated|uninfected|unexposed|unstimulated|vehicle|placebo|sham|mock|dmso|wt|wild ?type|reference",
+    r"benign|adjacent|nat|nt|baseline|pre|before|naive|neg|negative|no|none|never|absent|false|0|good|non ?\w+|"
+    r"not \w+|without \w+|\w+ free",
 )
+"""What controls are called, the surest words first."""
 SEPARATORS = " _,;:-"
 
 
@@ -104,8 +108,14 @@ def covariate_fields(samples: pd.DataFrame) -> list[str]:
 
 
 def control_value(names: list[str]) -> str | None:
-    likely = [name for name in names if CONTROL_VALUE.search(words(name))]
-    return likely[0] if len(likely) == 1 else None
+    """The one value that reads most like a control. `not healthy` does not."""
+    for known in CONTROL_WORDS:
+        pattern = re.compile(rf"(?<!\bnon )(?<!\bnot )\b(?:{known})(?:(?<=[a-z])\d+)?\b")
+        if likely := [name for name in names if pattern.search(words(name))]:
+            exact = [name for name in likely if pattern.fullmatch(words(name))]
+            best = exact or likely
+            return best[0] if len(best) == 1 else None
+    return None
 
 
 def label_fields(samples: pd.DataFrame) -> list[tuple[Column, pd.Series]]:

@@ -146,7 +146,15 @@ def load_study(run: Run) -> Study:
     for name in config.trees.cuts:
         find_field(metadata, name, "trees.cuts")
     values, probes = stored_values(run.folder, design.ids)
-    scale = settle_scale(config.data.scale, config.data.floor, values, design.remarks)
+    scale = settle_scale(
+        values,
+        probes,
+        design.ids,
+        setting=config.data.scale,
+        declared=None,
+        floor=config.data.floor,
+        remarks=design.remarks,
+    )
     if scale != "linear" and np.nanmax(values) > 500:
         raise BiomarkError("These values are far too large to be log2. Set data.scale to linear.")
     raw = to_linear(values, scale, config.data.floor)
