@@ -18,7 +18,7 @@ from biomark.config.schema import Data
 from biomark.data.source import load
 
 SAMPLES = ["ctl_1", "ctl_2", "S 03", "NA", "007", "case-6"]
-PROBES = ["1007_s_at", "NA", "0042", "TP53", "MAX", "hsa-miR-21", "AGER", "ID1", "GC", "SET", "p11", "p12"]
+PROBES = ["1007_s_at", "NA", "0042", "TP53", "MAX", "C-reactive protein", "AGER", "ID1", "GC", "SET", "p11", "p12"]
 VALUES = np.round(2 ** np.random.default_rng(0).normal(9, 2, (len(PROBES), len(SAMPLES))), 2)
 VALUES[4, 2] = np.nan
 
@@ -33,6 +33,7 @@ COMPANIONS = {
     "BeadStudio": [("MIN_Signal-{}", 3.5), ("AVG_Signal-{}", None), ("Detection-{}", 0.99)],
     "GEO's raw Illumina": [("{}", None), ("Detection Pval", 0.02)],
     "Affymetrix": [("{}_Signal", None), ("{}_Detection", "P"), ("{}_Detection p-value", 0.04)],
+    "Agilent": [("{}.gProcessedSignal", None), ("{}.gIsWellAboveBG", 1), ("{}.DetectionPval", 0.5)],
     "flags": [("{}", None), ("{} flag", 0), ("{} SD", 1.25)],
     "MaxQuant": [("Peptides {}", 4), ("Intensity {}", 1e5), ("iBAQ {}", 2e4), ("LFQ intensity {}", None)],
     "unheard of": [("{}:Signal", None), ("{}:Wobble", 2.5)],
@@ -209,6 +210,36 @@ def test_sample_names_in_merged_cells():
 def test_a_row_of_words_describes_the_samples(text):
     cohort = read(text, TABLE)
     assert cohort.samples["group"].to_dict() == {"S1": "ill", "S2": "well"} and cohort.probes.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("head", "scale"),
+    [
+        ("gene,S1_log2,S2_log2", "log2"),
+        ("# values are log10\ngene,S1,S2", "log10"),
+        ("gene,S1,S2\n,Cq,Cq", "ct"),
+        ("#1.3\n2,2,0\ngene,S1,S2", None),
+        ("gene,S1,S2\n,-,-", None),
+    ],
+)
+def test_what_stands_around_the_header(head, scale):
+    cohort = read(f"{head}\na,1,2\nb,3,4\n", TABLE)
+    assert cohort.values.tolist() == [[1, 3], [2, 4]] and cohort.scale == scale
+
+
+def test_a_single_sample_under_two_headers():
+    assert read("Hybridization REF,S1\ngene_id,normalized_count\na,1\nb,2\n").values.tolist() == [[1, 2]]
+
+
+def test_a_total_of_intensities_is_no_sample():
+    assert read("Protein IDs,Intensity,Intensity A,Intensity B\na,3,1,2\nb,7,3,4\n").values.tolist() == [[1, 3], [2, 4]]
+
+
+def test_companions_with_unknown_names_show_by_their_range():
+    text = "gene,S1,S1.dp,S2,S2.dp\n" + "".join(f"g{at},100,0.1,200,0.2\n" for at in range(30))
+    with pytest.raises(BiomarkError, match="S1.dp, S2.dp lie between 0 and 1"):
+        read(text)
+    assert read(text, TABLE).samples.index.tolist() == ["S1", "S2"]
 
 
 def test_a_column_is_judged_by_all_its_rows():

@@ -53,6 +53,10 @@ def test_thousands_marks(cell):
     assert column([cell, "548"]) == [1408.76, 548]
 
 
+def test_full_width_digits():
+    assert column(["３．４", "－２"]) == [3.4, -2]
+
+
 def test_the_rest_of_the_table_settles_a_mark():
     assert column(["548", "822", "1.065"], beside="9,1") == [548, 822, 1065]
     assert column(["548", "822", "1,065"], beside="9.1") == [548, 822, 1065]

@@ -54,7 +54,7 @@ def _as_panel(path: Path, remarks: Remarks) -> pd.DataFrame | None:
     head = opening(read_rows(path), 2**15)
     header = find_header(head, path)
     names = header.names
-    if len(names) > MOST_PANEL_COLUMNS or any(is_named(name, PROBE_ID) for name in names[:2]):
+    if len(names) > MOST_PANEL_COLUMNS or is_named(names[0], PROBE_ID):
         return None
     if 3 * sum(is_companion(parse_name(name)) for name in names) >= len(names):
         return None
@@ -62,6 +62,8 @@ def _as_panel(path: Path, remarks: Remarks) -> pd.DataFrame | None:
     if not any(len(set(cells)) <= 8 for cells in columns):
         return None
     table = read_subjects(path, remarks)
+    if any(is_named(name, PROBE_ID) and not is_numeric(table[name]) for name in table.columns[:2]):
+        return None
     return table if any(not field.pattern for field, _ in hints.label_fields(table)) else None
 
 

@@ -10,6 +10,7 @@ from biomark.errors import BiomarkError
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
 
 _OTHER_MARK = {".": ",", ",": "."}
+_ASCII_SIGNS = str.maketrans("−－．，", "--.,")
 _SPACERS = " '’`\u00a0\u2009\u202f"
 
 
@@ -73,12 +74,17 @@ def is_numeric(cells: Iterable[str]) -> bool:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """The cell's value, or NaN if it is missing. Raises ValueError for anything else."""
-    text = text.strip()
+    if decimal == "." and "_" not in text:
+        try:
+            return float(text)
+        except ValueError:
+            pass
+    text = text.strip().translate(_ASCII_SIGNS)
     if is_missing(text):
         return float("nan")
     if _NUMBER[decimal].fullmatch(text):
         digits = re.sub(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", text)
-        return float(digits.replace(decimal, ".").replace("−", "-"))
+        return float(digits.replace(decimal, "."))
     if text.lstrip("+-").isalpha():
         return float(text)  # an infinity
     raise ValueError(text)
@@ -125,6 +131,9 @@ def shown_mark(cells: Iterable[str]) -> str | None:
 
 def decimal_mark(cells: Iterable[str], origin: str, usual: str | None = None) -> str:
     """The decimal mark of these cells. `usual` is that of the table around them. Refuses to guess."""
+    cells = list(cells)
+    if "," not in "".join(cells) and shown_mark(cells[:5]):
+        return "."
     found = _Notation.of(cells)
     own = found.shown()
     mark = own or usual or "."

@@ -1,7 +1,7 @@
 """A matrix file as ids, numbers and text, before it is known which way round it lies."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Grid:
     """The header and any other row of words: its cell in the id column, then one for each column of numbers."""
     texts: pd.DataFrame
     """The other columns, indexed by the row ids."""
+    preamble: list[str] = field(default_factory=list)
 
 
 def _is_row_number(name: str, cells: list[str], rivals: list[str]) -> bool:
@@ -119,11 +120,15 @@ def read_grid(path: Path, samples: set[str], remarks: Remarks) -> Grid:
     names, width = header.names, len(header.names)
     rows = [row for row in head[header.number :] if not is_blank(row) and not is_comment(row, width)]
     rows = [row + [""] * (width - len(row)) for row in rows if len(row) > 1]
-    rows = [row for row in rows if not is_worded(row[1:])] or rows
+    worded = [row for row in rows if is_worded(row[1:])]
+    rows = [row for row in rows if row not in worded] or rows
     if not rows:
         raise BiomarkError(f"{path} has no column of numbers. A matrix has ids and a column for each sample.")
 
-    text = _text_columns(names, rows, samples)
+    facts = {
+        at for row in worded[:1] for at in which_named(row[:width], PROBE_FACT) if at and names.count(names[at]) > 1
+    }
+    text = _text_columns(names, rows, samples) | facts
     first = next(at for at in range(width) if names[at] or any(row[at].strip() for row in rows))
     candidates = {at: [tidy(row[at]) for row in rows] for at in sorted({first, *text}) if at >= first}
     ids = _id_column(names, candidates, samples)
@@ -136,7 +141,7 @@ def read_grid(path: Path, samples: set[str], remarks: Remarks) -> Grid:
 
     body = read(text)
     # The whole column has the last word on one that began empty or with words.
-    late = {at for at in text - fixed if names[at] and not is_named(names[at], NEVER_VALUES)}
+    late = {at for at in text - fixed - facts if names[at] and not is_named(names[at], NEVER_VALUES)}
     late = {at for at in late if not all(map(is_missing, body.texts[at])) and is_numeric(body.texts[at])}
     if late:
         body = read(text - late)
@@ -148,4 +153,6 @@ def read_grid(path: Path, samples: set[str], remarks: Remarks) -> Grid:
         # Sample names in merged cells, over each sample's quantities, leave too many gaps to pass for the header.
         headers.append([tidy(cell) for cell in head[above.pop() - 1]] + [""] * width)
     note_skipped(path, above + body.comments, remarks)
-    return _grid(body.values(), headers, ids, body.texts)
+    grid = _grid(body.values(), headers, ids, body.texts)
+    grid.preamble = [" ".join(head[number - 1]) for number in above]
+    return grid

@@ -13,7 +13,7 @@ from biomark.data.grid import Grid, read_grid
 from biomark.data.names import ANY_ID, PROBE_ID, SAMPLE_ID, is_named
 from biomark.data.quantities import Column, choose_columns, is_companion, parse_name, samples_named
 from biomark.data.rows import Row
-from biomark.data.scale import scale_of_label
+from biomark.data.scale import scale_of_label, scale_of_method
 from biomark.data.tables import text_table
 from biomark.errors import BiomarkError, count, listing
 from biomark.remarks import Remarks
@@ -78,6 +78,17 @@ def _name_columns(headers: list[Row], known: set[str]) -> tuple[list[Column], li
     return [parse_name(name) for name in names], others
 
 
+def _check_alike(values: np.ndarray, ids: list[str], path: Path) -> None:
+    """P values and flags show by their range, whatever they are named."""
+    opening = values[:, :2000]
+    within = ~((opening < 0) | (opening > 1)).any(axis=1) & (opening > 0).any(axis=1)
+    if opening.shape[1] >= 20 and 0.2 <= within.mean() < 1 and (opening[~within] > 2).mean() > 0.5:
+        raise BiomarkError(
+            f"{path}: the columns {listing(np.array(ids)[within], 4)} lie between 0 and 1, unlike the rest, so they "
+            "may be p values or flags. Remove them, or list the samples in a sample table."
+        )
+
+
 def _with_samples_across(grid: Grid, known: set[str], path: Path, remarks: Remarks) -> Cohort:
     columns, described = _name_columns(grid.headers, known)
     chosen = choose_columns(columns, known, path) or dict(enumerate(columns))
@@ -98,6 +109,8 @@ def _with_samples_across(grid: Grid, known: set[str], path: Path, remarks: Remar
     labels = [quantities, *(set(cells) for _, cells in facts)]
     scales = [scale_of_label(min(label)) for label in labels if len(label) == 1]
     values = grid.values if len(chosen) == len(columns) else grid.values[list(chosen)]
+    if not known:
+        _check_alike(values, ids, path)
     cohort = Cohort(values, grid.texts.index, text_table(facts, ids), annotation_from(grid.texts), remarks=remarks)
     cohort.scale = next(filter(None, scales), None)
     return cohort
@@ -123,5 +136,8 @@ def read_matrix(path: Path, sample_ids: Iterable[str] = (), probe_ids: Iterable[
     if not grid.values.size:
         raise BiomarkError(f"{path} has no column of numbers. A matrix has ids and a column for each sample.")
     if _samples_are_rows(grid, samples, probes, path):
-        return _with_samples_down(grid, remarks)
-    return _with_samples_across(grid, samples, path, remarks)
+        cohort = _with_samples_down(grid, remarks)
+    else:
+        cohort = _with_samples_across(grid, samples, path, remarks)
+    cohort.scale = cohort.scale or scale_of_method([*grid.preamble, grid.headers[0][0]])
+    return cohort

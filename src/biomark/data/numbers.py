@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from biomark.data.cells import is_amount, is_word, not_a_number, tidy, to_number
 from biomark.data.rows import COMMENT, Row, split
-from biomark.data.tables import is_blank, is_comment
+from biomark.data.tables import is_blank, is_comment, is_rule
 from biomark.errors import BiomarkError
 from biomark.files import check_size
 
@@ -22,9 +22,9 @@ GAPS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null"})
 """The usual spellings of a missing value, which the quick ways of reading know."""
 
 
-def is_worded(cells: Row) -> bool:
-    """Whether several cells are words and none is a number."""
-    return not any(map(is_amount, cells)) and sum(map(is_word, cells)) > 1
+def is_worded(cells: Row, fewest: int = 2) -> bool:
+    """Whether some cells are words and none is a number."""
+    return not any(map(is_amount, cells)) and sum(map(is_word, cells)) >= fewest
 
 
 @dataclass
@@ -95,7 +95,7 @@ class MatrixBody:
             if is_blank(row):
                 continue
             is_sentence = len(row) == 1 and " " in row[0].strip()
-            if self.lenient and (is_sentence or is_comment(row, width)):
+            if self.lenient and (is_sentence or is_rule(row) or is_comment(row, width)):
                 self.comments.append(self.row_number)
                 continue
             if (self.number_columns and len(row) <= self.number_columns[-1]) or not is_blank(row[width:]):
@@ -105,7 +105,8 @@ class MatrixBody:
                 )
             row = row + [""] * (width - len(row))
             cells = [row[at] for at in self.number_columns]
-            if self.lenient and is_worded(cells):
+            ids = self.texts[self.text_columns[0]]
+            if self.lenient and is_worded(cells, 1 if len(cells) == 1 and not ids else 2):
                 self.worded.append([tidy(cell) for cell in row])
                 continue
             for at, texts in self.texts.items():

@@ -5,18 +5,18 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from biomark.data.cells import folded, is_amount
+from biomark.data.cells import folded, is_amount, words
 from biomark.data.names import PROBE_FACT, is_named
 from biomark.errors import BiomarkError, listing
 
 _GAP = r"[\W_]"
 VALUES = (
     "signal|intensity|intensities|values?|expression|expr|abundances?|quantity|area|counts?|reads|tpm|[fr]pkm|cpm|"
-    "beta|ratio|lfq|ibaq|c[tq]|log2|log10|ln|rma|npx"
+    "[gr](?:processed|mean|median|totalgene)signal|beta|ratio|lfq|ibaq|c[tq]|log2|log10|ln|rma|npx"
 )
 COMPANIONS = (
     rf"detection|[pq]{_GAP}?val(?:ue)?s?|fdr|calls?|flags?|stderr|stdev|stddev|nbeads|narrays|beads?|peptides|"
-    rf"coverage|snr|ms{_GAP}?ms|identification|psms?"
+    rf"coverage|snr|ms{_GAP}?ms|identification|psms?|[gr]is(?:well|pos|sat|feat|gene)[a-z]+"
 )
 """Words that no sample is named by."""
 SPREADS = "sd|se|sem|std|cv|err|error|var|variance|min|max|background|bkg|bg|qc|quality|confidence|weight"
@@ -24,7 +24,7 @@ SPREADS = "sd|se|sem|std|cv|err|error|var|variance|min|max|background|bkg|bg|qc|
 QUALIFIERS = "avg|mean|median|raw|norm|normali[sz]ed|corrected|scaled|processed|abs|adj|reporter|razor|unique|sequence"
 
 _TERM = f"(?:{COMPANIONS}|{VALUES}|{SPREADS}|{QUALIFIERS})"
-_TERMS = rf"(?P<quantity>{_TERM}(?:{_GAP}+{_TERM})*)"
+_TERMS = rf"(?P<quantity>{_TERM}(?:{_GAP}*{_TERM}){{0,4}})"
 _FORMS = [
     re.compile(rf"(?P<sample>.*?)(?:^|{_GAP}+){_TERMS}{_GAP}*", re.IGNORECASE),
     re.compile(rf"{_TERMS}{_GAP}+(?P<sample>.+)", re.IGNORECASE),
@@ -39,7 +39,8 @@ class Column:
 
 
 def _has(terms: str, quantity: str) -> bool:
-    return bool(re.search(rf"\b(?:{terms})\b", quantity.replace("_", " "), re.IGNORECASE))
+    spellings = f"{quantity.replace('_', ' ').lower()} / {words(quantity)}"
+    return bool(re.search(rf"\b(?:{terms})\b", spellings))
 
 
 def parse_name(name: str) -> Column:
@@ -75,7 +76,7 @@ def _merit(quantity: str) -> int:
     """How surely a quantity is the one to analyse. Makers' own summaries come first."""
     if _has(SPREADS, quantity):
         return 0
-    if not quantity or _has("lfq|avg signal|avg beta|intensity corrected", quantity):
+    if not quantity or _has("lfq|processed signal|avg signal|avg beta|intensity corrected", quantity):
         return 3
     return 2 if _has(VALUES, quantity) and not _has("ibaq", quantity) else 1
 
@@ -123,6 +124,9 @@ def choose_columns(columns: list[Column], known: set[str], path: Path) -> dict[i
     if any(_merit(quantity) for quantity in rivals):
         best = _best(rivals, path)
         return {at: column for at, column in kept.items() if column.quantity == best and column.sample}
+    # Beside `Intensity S1` and `Intensity S2`, a bare `Intensity` is their total.
+    of_samples = {column.quantity for column in kept.values() if column.sample}
+    kept = {at: column for at, column in kept.items() if column.sample or column.quantity not in of_samples}
     if any(map(is_companion, columns)) and all(column.sample and column.quantity for column in kept.values()):
         return kept
     return {at: Column(column.name, column.name, column.quantity) for at, column in kept.items()}

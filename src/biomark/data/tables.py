@@ -29,6 +29,11 @@ def is_blank(row: Row) -> bool:
     return not any(map(str.strip, row))
 
 
+def is_rule(row: Row) -> bool:
+    """Whether a row has only dashes, as under a header or where its columns have no units."""
+    return all(not cell.strip(" -–—=:") for cell in row)
+
+
 def is_comment(row: Row, width: int) -> bool:
     """Whether a row under the header is a comment. One that fills the table has an id such as `#12`."""
     if not COMMENT.match(row[0]) or re.fullmatch(r"#\S*\d", row[0]):
@@ -52,6 +57,8 @@ def _heads(comment: Row, below: list[Row], usual: int) -> bool:
 def find_header(head: list[Row], path: Path) -> Header:
     """Skip titles and comments: the header is the first row that names most of the columns."""
     rows = {at: row for at, row in enumerate(head) if not is_blank(row)}
+    if rows and re.fullmatch(r"#1\.[23]", head[0][0].strip()):
+        rows.pop(1, None)  # a GCT file's sizes
     plain = [at for at, row in rows.items() if not COMMENT.match(row[0])] or list(rows)[1:]
     if not plain:
         raise BiomarkError(f"{path} is empty. Export the table again.")
@@ -108,7 +115,7 @@ def read_table(path: Path, remarks: Remarks | None = None) -> pd.DataFrame:
     for number, row in enumerate(rows, 1):
         if number == header.number or is_blank(row):
             continue
-        if number < header.number or is_comment(row, width) or row == rows[header.number - 1]:
+        if number < header.number or is_rule(row) or is_comment(row, width) or row == rows[header.number - 1]:
             skipped.append(number)
         elif is_blank(row[width:]):
             body[number] = [tidy(cell) for cell in row[:width]] + [""] * (width - len(row))
