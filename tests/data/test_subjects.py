@@ -53,6 +53,10 @@ def test_thousands_marks(cell):
     assert column([cell, "548"]) == [1408.76, 548]
 
 
+def test_a_dash_among_numbers_is_missing():
+    np.testing.assert_array_equal(column(["-", "–", "8"]), [np.nan, np.nan, 8])
+
+
 def test_full_width_digits():
     assert column(["３．４", "－２"]) == [3.4, -2]
 

@@ -56,7 +56,7 @@ def is_missing(text: str) -> bool:
 
 def is_amount(text: str) -> bool:
     """Whether a cell is meant as a number, readable or not: `1 408,76`, `<0.5`, `12 mg/L`."""
-    return bool(_AMOUNT.fullmatch(text.strip()))
+    return bool(_AMOUNT.fullmatch(text.strip().translate(_ASCII_SIGNS)))
 
 
 def is_word(text: str) -> bool:
@@ -73,14 +73,14 @@ def is_numeric(cells: Iterable[str]) -> bool:
 
 
 def to_number(text: str, decimal: str = ".") -> float:
-    """The cell's value, or NaN if it is missing. Raises ValueError for anything else."""
+    """The cell's value, or NaN if it is missing or a dash. Raises ValueError for anything else."""
     if decimal == "." and "_" not in text:
         try:
             return float(text)
         except ValueError:
             pass
     text = text.strip().translate(_ASCII_SIGNS)
-    if is_missing(text):
+    if is_missing(text) or not text.strip("-–—"):
         return float("nan")
     if _NUMBER[decimal].fullmatch(text):
         digits = re.sub(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", text)

@@ -10,7 +10,8 @@ _NUMBERED = r"(?: ?(?:ids?|identifier|name|no|nr|num|number|code|barcode|accessi
 SAMPLE_ID = re.compile(rf"(?:{PERSON}|sample|specimen|array|case|record){_NUMBERED}?|mrn|barcode|[ps]id")
 _PROBE = r"(?:probe|probe ?set|gene|feature|transcript|protein|mi ?rna|metabolite|entrez|ensembl|uniprot)s?"
 PROBE_ID = re.compile(
-    rf"{_PROBE}|(?:.* )?(?:{_PROBE}{_NUMBERED}s?|symbols?)|(?:id|hybridization|reporter|composite element) ref|protein i ds|entrez gene|ilmn ?id|target ?id"
+    rf"{_PROBE}|(?:.* )?(?:{_PROBE}{_NUMBERED}s?|symbols?)|(?:id|hybridization|reporter|composite element) ref"
+    r"|protein i ds|entrez gene|ilmn ?id|target ?id"
 )
 ANY_ID = re.compile(rf"{SAMPLE_ID.pattern}|{PROBE_ID.pattern}|(?:.* )?(?:ids?|i ds|identifier|accession)|name")
 ROW_NUMBER = re.compile(r"|x|v1|1|no|nr|n|index|idx|unnamed 0|column ?1|(?:row|line|serial) ?(?:no|number|names?|id)?")
@@ -18,7 +19,8 @@ SUMMARY = re.compile(r"(?:grand |sub ?)?(?:totals?|sum|summe|gesamt|mean|average
 
 PROBE_FACT = re.compile(
     r"chr|chrom|chromosome|strand|(?:(?:gene|tx|chrom|transcript|probe|sequence|effective) )?(?:start|end|stop|length)"
-    r"|pos|position|(?:genomic )?coordinate|mapinfo|width|gc(?: content)?|score|mol weight.*|m z|mz|mass|rt|retention time.*"
+    r"|pos|position|(?:genomic )?coordinate|mapinfo|width|gc(?: content)?|score|number of .*"
+    r"|mol weight.*|m z|mz|mass|rt|retention time.*"
     rf"|log ?2? ?(?:fc|fold ?change)|fold ?change|ave ?expr|base ?mean|padj|(?:row )?{SUMMARY.pattern}"
 )
 """Numbers that exports put beside the samples, to describe each probe."""
