@@ -17,7 +17,7 @@ def adjust(p_values: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def effects(data: Dataset) -> pd.DataFrame:
+def effects(data: Dataset, logs: bool) -> pd.DataFrame:
     """A row for each probe. Repeated samples of a subject, class and batch are averaged."""
     from biomark.methods.moderated import moderated_fit
 
@@ -31,4 +31,11 @@ def effects(data: Dataset) -> pd.DataFrame:
         first = np.arange(len(data))
     fit = moderated_fit(blocks, data.outcome.take(first).contrast(), data.batch[first])
     change = fit.coefficients[0] if len(fit.coefficients) == 1 else np.ptp(fit.coefficients, axis=0)
-    return pd.DataFrame({"log2_fold_change": change, "p_value": fit.p_value, "p_adjusted": adjust(fit.p_value)})
+    return pd.DataFrame(
+        {
+            "effect": change,
+            "log2_fold_change": change if logs else np.nan,
+            "p_value": fit.p_value,
+            "p_adjusted": adjust(fit.p_value),
+        }
+    )

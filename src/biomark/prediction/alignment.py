@@ -1,22 +1,20 @@
-"""Finding a model's probes in another cohort, and checking that its values mean the same."""
+"""Finding a model's probes in another cohort, on the model's scale."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from biomark.data.annotation import genes_of
 from biomark.data.cohort import Cohort
-from biomark.data.scale import detect_scale, to_log2
+from biomark.data.non_values import mask_non_values
+from biomark.data.scale import choose_scale, detect_scale, to_log2
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
 from biomark.remarks import Remarks
-from biomark.steps.model_file import Inputs, StoredModel
-from biomark.steps.normalise.runs import RunFactors
+from biomark.steps.model_file import Inputs
 
 MOST_ABSENT = 0.2
-FARTHEST = 4.0
-"""A sample's median distance from the training means, in training standard deviations."""
 
 
 def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
@@ -58,20 +56,28 @@ def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]
     return found
 
 
+def _scale(model: Inputs, cohort: Cohort, standardise: bool) -> str:
+    """The scale of a source for which the user has stated none."""
+    shown = choose_scale(cohort.values, "auto", cohort.scale, Remarks())
+    if standardise or (shown == cohort.scale and model.scale != "as_is"):
+        return shown
+    # A few low values can look like logs by chance; that is believed only if the training values would not.
+    telling = shown == "linear" or (len(model.mean) and detect_scale(np.exp2([model.mean])) == "linear")
+    if telling and (shown == "linear") != (model.scale == "linear"):
+        looks, option = ("linear", "linear") if shown == "linear" else ("like logarithms", "log2")
+        raise BiomarkError(
+            f"The model was trained on {model.scale} values, and these look {looks}. If only that differs, say so "
+            f"with --scale {option} (data.scale in a config). For another platform, use --standardise."
+        )
+    return model.scale
+
+
 def aligned_log2(model: Inputs, cohort: Cohort, scale: str, standardise: bool, remarks: Remarks) -> np.ndarray:
     """(samples, model's probes) log2 values; NaN where absent."""
-    found, mean = _columns(model, cohort, remarks), np.array(model.mean)
-    if scale == "auto":
-        detected = detect_scale(cohort.values)
-        # A few low values can look like logs by chance; that is believed only if the training values would not.
-        telling = detected == "linear" or (len(mean) and detect_scale(np.exp2(mean)[None]) == "linear")
-        if detected != model.scale and telling and not standardise:
-            raise BiomarkError(
-                f"The model was trained on {model.scale} values, and these look {detected}. If only that differs, say "
-                f"so "
-                f"with --scale {detected} (data.scale in a config). For another platform, use --standardise."
-            )
-        scale = detected if standardise else model.scale
+    found = _columns(model, cohort, remarks)
+    scale = _scale(model, cohort, standardise) if scale == "auto" else scale
+    cohort = replace(cohort, values=np.require(cohort.values, requirements="W"))
+    mask_non_values(cohort.values, cohort.probes, cohort.samples.index, scale, remarks)
     values = np.empty((len(cohort.values), len(found)))
     for at, columns in enumerate(found):
         values[:, at] = mean_of_known(to_log2(cohort.values[:, columns], scale, model.floor), axis=1)
@@ -80,31 +86,3 @@ def aligned_log2(model: Inputs, cohort: Cohort, scale: str, standardise: bool, r
             f"These samples lack most of the model's values: {listing(cohort.samples.index[bare])}. Remove them."
         )
     return values
-
-
-def check_range(model: StoredModel, values: np.ndarray, batch: np.ndarray, ids: pd.Index, remarks: Remarks) -> None:
-    """Refuse values that lie plainly elsewhere than the training values did, and name stray samples."""
-    inputs, first = model.inputs, model.model.steps[0]
-    if not values.size or (isinstance(first, RunFactors) and len(first.probes)):
-        return  # reference genes absorb a change of scale
-    z = (values - inputs.mean) / np.maximum(inputs.sd, 1e-12)
-    remedy = "Check the normalisation, or standardise a whole cohort on its own with --standardise."
-    if inputs.unit == "analyte":
-        remedy = "Check that the units are the same."
-        if (far := np.nanmedian(np.abs(z), axis=0) > 10).any():
-            raise BiomarkError(f"'{inputs.probes[far.argmax()]}' lies far from its training values. {remedy}")
-    distance = np.nanmedian(np.abs(z), axis=1)
-    if (distance > FARTHEST).mean() > 0.5:
-        raise BiomarkError(
-            f"These values are on a plainly different scale: they lie about {np.median(distance):.0f} standard "
-            f"deviations from the training values. {remedy}"
-        )
-    if (distance > FARTHEST).any():
-        remarks.warn(
-            f"Far outside the training range, so not to be trusted: {listing(np.array(ids)[distance > FARTHEST])}."
-        )
-    if len(z) >= 10 and (shift := np.nanmedian(np.abs(mean_of_known(z)))) > 1.5:
-        remarks.warn(
-            f"This cohort's means lie about {shift:.1f} standard deviations from the training means, which can bias "
-            f"the calls. {remedy}"
-        )

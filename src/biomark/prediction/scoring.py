@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from biomark.config.schema import Column, Data
-from biomark.data.cells import folded, is_numeric
+from biomark.data.cells import folded
 from biomark.data.source import load
-from biomark.data.subjects import ROW, numbers, read_subjects
+from biomark.data.subjects import ROW, Unread, numbers, read_subjects
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
-from biomark.prediction.alignment import aligned_log2, check_range
+from biomark.prediction.alignment import aligned_log2
+from biomark.prediction.ranges import check_range
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs, StoredModel
 from biomark.study.fields import field_values, find_field
@@ -66,12 +67,16 @@ def _read_matrix(inputs: Inputs, request: Request) -> Read:
 
 def _read_panel(inputs: Inputs, request: Request) -> Read:
     path, remarks = Path(request.data.source), Remarks()
-    metadata = read_subjects(path)
+    metadata = read_subjects(path, remarks)
     samples = metadata.loc[request.keep(metadata)] if request.keep else metadata
     names = [find_field(samples.drop(columns=ROW), name, f"{path.name} lacks a variable") for name in inputs.probes]
-    if names and len(samples) > 1 and not is_numeric(samples[names].iloc[0]):
-        samples = samples.iloc[1:]  # units, or a second header
-    return Read(metadata, samples, numbers(samples, names, path.name), remarks)
+    unread: list[Unread] = []
+    values = numbers(samples, names, path.name, unread)
+    if unread:
+        cells = listing((f"row {samples[ROW].iloc[row]}, '{name}': '{text}'" for row, name, text in unread), 6)
+        remarks.warn(f"These cells are no numbers, so their rows are not scored: {cells}.")
+        values[[row for row, _, _ in unread]] = np.nan
+    return Read(metadata, samples, values, remarks)
 
 
 def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
@@ -104,7 +109,7 @@ def score(model: StoredModel, request: Request) -> Scored:
         values, batch = inputs.mean + _own_z_scores(values, remarks) * inputs.sd, np.full(len(values), -1)
     else:
         batch = _batches(inputs, read.samples, request.batch, remarks)
-        check_range(model, values, batch, ids, remarks)
+        check_range(model, values, ids, remarks)
     scores = model.scores(values, batch)
     table = pd.DataFrame({"sample": ids, **model.outcome.describe(scores)})
     if (unscored := np.isnan(scores[:, 0])).any():

@@ -40,6 +40,8 @@ class Inputs:
     batches: list[str]
     standardise: bool = False
     """Whether `validate` standardises each cohort on its own."""
+    logs: list[tuple[float, float] | None] | None = None
+    """For each analyte that is always positive, the mean and standard deviation of its logarithm."""
 
 
 @dataclass(frozen=True)

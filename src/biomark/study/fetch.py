@@ -55,7 +55,7 @@ def fetch(run: Run) -> Artifacts:
         "samples.parquet": samples_artifact(cohort.samples),
         "annotation.parquet": cohort.annotation.rename_axis("probe").reset_index(),
         "source.json": Source(remarks + cohort.remarks, cohort.platform),
-        SCALE: [getattr(cohort, "scale", None)],
+        SCALE: [cohort.scale],
     }
 
 

@@ -11,7 +11,7 @@ from biomark.errors import BiomarkError, listing
 from biomark.methods.duplicates import PROBES_COMPARED
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, join_duplicates
-from biomark.study.fetch import stored_values
+from biomark.study.fetch import SCALE, stored_values
 from biomark.study.values import Unit, Values
 
 
@@ -46,7 +46,10 @@ def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = T
     values, probes = stored_values(run.path("expression.parquet"), design.ids)
     _check_values(values, design, probes)
     floor = run.config.data.floor
-    scale = settle_scale(run.config.data.scale, floor, values, design.remarks)
+    setting, (declared,) = run.config.data.scale, run.load(SCALE, list[str | None])
+    scale = settle_scale(
+        values, probes, design.ids, setting=setting, declared=declared, floor=floor, remarks=design.remarks
+    )
     if unit == "linear" and scale != "linear" and np.nanmax(values) > 500:
         raise BiomarkError("These values are far too large to be logarithms. Set data.scale to linear.")
     values = (to_linear if unit == "linear" else to_log2)(values, scale, floor)

@@ -12,6 +12,11 @@ from biomark.study.study import Study
 from biomark.study.values import Values
 
 
+def _log_moments(values: np.ndarray) -> tuple[float, float] | None:
+    known = values[~np.isnan(values)]
+    return (np.log(known).mean(), np.log(known).std()) if (known > 0).all() else None
+
+
 def export(run: Run, study: Study, model: Model) -> str:
     model, probes = model.narrowed()
     values = study.data.values.read(probes)
@@ -31,5 +36,6 @@ def export(run: Run, study: Study, model: Model) -> str:
         floor=run.config.data.floor,
         batches=study.design.batches,
         standardise=run.config.standardise,
+        logs=[_log_moments(column) for column in values.T] if study.unit == "analyte" else None,
     )
     return StoredModel(run.config.analysis, study.data.outcome.take(probes[:0]), inputs, model).text()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from biomark.data.cells import folded
+from biomark.data.non_values import mask_non_values
 from biomark.data.scale import to_log2
 from biomark.data.subjects import ROW, read_subjects
 from biomark.engine.stage import Artifacts, Run, stage
@@ -39,6 +40,7 @@ def _from_signature(run: Run, folder: Path) -> tuple[pd.DataFrame, list[str]]:
     samples = samples[samples.index.isin(pd.read_parquet(folder / "folds.parquet")["sample"])]
     values, probes = stored_values(folder / "expression.parquet", samples.index.tolist())
     scale = json.loads((folder / "summary.json").read_bytes())["scale"]
+    mask_non_values(values, probes, samples.index, scale, Remarks())
     floor = json.loads((folder / "run.json").read_bytes())["config"]["data"]["floor"]
     uses = Counter([*names[chosen], *samples.columns])
     columns = {
@@ -53,6 +55,6 @@ def _from_signature(run: Run, folder: Path) -> tuple[pd.DataFrame, list[str]]:
 @stage("fetch", "samples.parquet", "source.json")
 def fetch(run: Run) -> Artifacts:
     source, remarks = Path(run.config.data.source), Remarks()
-    table, selected = _from_signature(run, source) if source.is_dir() else (read_subjects(source), [])
+    table, selected = _from_signature(run, source) if source.is_dir() else (read_subjects(source, remarks), [])
     remarks.note(f"Read {count(len(table), 'row')} and {count(table.shape[1] - 1, 'column')} from {source.name}.")
     return {"samples.parquet": samples_artifact(table), "source.json": Source(remarks, selected=selected)}

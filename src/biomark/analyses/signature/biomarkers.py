@@ -29,7 +29,7 @@ def _reorder_task(data: Dataset, item: tuple[Selector, int]) -> Arrays:
 def biomarkers(run: Run) -> Artifacts:
     study, selector = run.once(load_study), run.load(SEARCH, Search).winner.selector
     chosen = {split: fitted[selector] for split, fitted in run.once(stored_selection).items()}
-    table = probe_table(run, chosen.pop(WHOLE)).join(effects(study.data))
+    table = probe_table(run, chosen.pop(WHOLE)).join(effects(study.data, study.scale != "as_is"))
     panels = [ranked.probes for ranked in chosen.values()]
     table["frequency"] = selection_frequency(panels, len(study.probes))[table.index]
     if selector.takes_order:
