@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from biomark.application.overview import suggest_config
+from biomark.inspection.overview import suggest_config
 from support import shared
 
 import biomark

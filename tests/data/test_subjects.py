@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from biomark.application.overview import suggest_config
+from biomark.inspection.overview import suggest_config
 
 import biomark
 from biomark import BiomarkError

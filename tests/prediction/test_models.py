@@ -121,3 +121,31 @@ def test_real_second_cohorts(first, second, case, control, least):
 
     biomark.run(config(first), "out", "rank")
     assert biomark.validate("out", config(second)).summary["estimate"]["auc"]["value"] >= least
+
+
+def panel_run():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    table = pd.DataFrame({"K": rng.normal(4 + y / 3, 0.3), "CRP": rng.lognormal(y, 1), "Na": rng.normal(140, 3, 60)})
+    table.round(3).assign(group=y).to_csv("panel.csv", index=False)
+    biomark.run({"analysis": "panel", "data": {"source": "panel.csv"}, "labels": "group"}, "out", "rank")
+    return table
+
+
+def test_every_row_of_a_panel_is_scored_or_named(caplog):
+    table = panel_run().astype(object)
+    table.loc[0, ["K", "CRP"]] = "ND"
+    table.to_csv("new.csv", index=False)
+    calls = biomark.predict("out", "new.csv")
+    assert calls["score"].isna().tolist() == [True] + [False] * 59 and "row 2, 'K': 'ND'" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "factor"), [("K", 1.5), ("CRP", 0.001), ("CRP", 1000), ("Na", 2.3)])
+def test_an_analyte_in_another_unit_is_named(name, factor, caplog):
+    table = panel_run()
+    table.assign(**{name: table[name] * factor}).to_csv("all.csv", index=False)
+    with pytest.raises(BiomarkError, match=f"'{name}'.*units"):
+        biomark.predict("out", "all.csv")
+    table.loc[7, name] *= factor
+    table.to_csv("one.csv", index=False)
+    biomark.predict("out", "one.csv")
+    assert f"'{name}' is far outside the training range for 08" in caplog.text

@@ -109,7 +109,7 @@ def test_real_itemsets():
 
 
 def test_an_accuracy_that_chance_could_give_is_no_signal():
-    result = run("trees.width=5", seed=3, effect=0.35, n_probes=300)
-    head = result.table("scores").iloc[0]
-    assert head["baseline"] < head["accuracy"] and head["low"] < head["baseline"]
-    assert result.summary["verdict"] != "signal"
+    results = [run("trees.width=5", out=f"o{seed}", seed=seed, effect=0, n_probes=2000) for seed in range(8)]
+    heads = [(result.table("scores").iloc[0], result.summary["verdict"]) for result in results]
+    lucky = [verdict for head, verdict in heads if head["low"] < head["baseline"] < head["accuracy"]]
+    assert lucky and "signal" not in lucky
