@@ -3,6 +3,7 @@ title: Autism against control in GSE25507
 data:
   source: GSE25507
 labels: {column: group, case: autism, control: control}
+headline: search  # the paper's system
 batch: scan batch
 covariates: [subject age, paternal age, maternal age]
 # The genes that Antovski et al. (2019) found both in their signature and in the literature.

@@ -12,6 +12,7 @@ from biomark.version import __version__
 if TYPE_CHECKING:
     from biomark.api import Result, inspect, predict, rank_scores, run, validate
     from biomark.config.load import load_config
+    from biomark.estimators.fixed import FixedSignature
     from biomark.estimators.search import SignatureSearch
     from biomark.estimators.selectors import FrftEntropySelector, ModeratedTSelector
     from biomark.estimators.tree import PredictiveClusteringTree
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BiomarkError",
     "DownloadError",
+    "FixedSignature",
     "FrftEntropySelector",
     "ModeratedTSelector",
     "PredictiveClusteringTree",
@@ -34,6 +36,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "FixedSignature": "estimators.fixed",
     "FrftEntropySelector": "estimators.selectors",
     "ModeratedTSelector": "estimators.selectors",
     "PredictiveClusteringTree": "estimators.tree",

@@ -22,6 +22,10 @@ CLASSIFIERS = {
 }
 
 OTHER_STEPS = {
+    "level": "biomark.steps.normalise.level:Level",
+    "weighted_ridge": "biomark.steps.learn.ridge:WeightedRidge",
+    "named_panel": "biomark.steps.learn.ridge:NamedPanel",
+    "calibrate": "biomark.steps.calibrate.decision:Calibrate",
     "standardise": "biomark.steps.normalise.scaling:Standardise",
     "renormalise": "biomark.steps.normalise.runs:Renormalise",
     "filters": "biomark.steps.select.filters:Filters",

@@ -9,16 +9,13 @@ import sys
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import click
 
-SHOWN = {
-    "log2_fold_change": "log2 FC",
-    "p_adjusted": "adj. p",
-    "reorder_frequency": "reordered",
-    "net_flow": "net flow",
-}
+SHOWN = {"log2_fold_change": "log2 FC", "p_adjusted": "adj. p", "net_flow": "net flow", "p": "order"}
+OF_A_PROBE = ("rank", "probe", "symbol", "contrast", "low", "high", "p_adjusted", "supported", "frequency")
+
+Row = dict[str, object]
 
 
 def printable(text: str) -> str:
@@ -43,22 +40,32 @@ def say(text: str = "", lead: str = "") -> None:
     click.echo(text)
 
 
-def _cell(value: Any, column: str) -> str:
+def _cell(value: object, column: str) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:g}" if column == "p" else f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.2f}"
     return " ".join(printable(str(value)).split())[:32]
 
 
-def table(rows: list[dict[str, Any]]) -> None:
-    columns = [
-        [SHOWN.get(name, name), *(_cell(row[name], name) for row in rows)] for name in rows[0] if name != "p_value"
-    ]
+def table(rows: list[Row]) -> None:
+    columns = [[SHOWN.get(name, name), *(_cell(row[name], name) for row in rows)] for name in rows[0]]
     columns = [cells for cells in columns if any(cells[1:])]
     widths = [max(map(len, cells)) for cells in columns]
     for line in zip(*columns, strict=True):
         click.echo("  " + "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def _probes(rows: list[Row], has_signal: bool) -> None:
+    supported = any(row.get("supported", True) for row in rows)
+    say()
+    say("Top biomarkers:" if has_signal and supported else "Top probes (not supported as biomarkers):")
+    if "effect" in rows[0]:
+        shown = (*OF_A_PROBE, "effect" if rows[0]["log2_fold_change"] is None else "log2_fold_change")
+        rows = [{name: value for name, value in row.items() if name in shown} for row in rows]
+    table(rows)
 
 
 def remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
@@ -77,7 +84,7 @@ def outcome(folder: Path, stage: str = "report") -> None:
         return
     summary = json.loads((folder / "summary.json").read_bytes())
     remarks(summary["notes"], summary["warnings"])
-    if summary.get("ranking"):
+    if summary.get("ranking") and summary.get("headline") != "fixed":
         say()
         say("Classifiers, by their uncorrected scores:" if summary["analysis"] == "signature" else "Models:")
         table(summary["ranking"])
@@ -85,8 +92,6 @@ def outcome(folder: Path, stage: str = "report") -> None:
     for line in (f"{summary['conclusion']}.", summary["explanation"], *summary["details"]):
         say(line)
     if summary.get("top_biomarkers"):
-        say()
-        say("Top biomarkers:" if summary["verdict"] == "signal" else "Top probes (not supported as biomarkers):")
-        table(summary["top_biomarkers"])
+        _probes(summary["top_biomarkers"], summary["verdict"] == "signal")
     say()
     say(f"Report: {folder / 'report.html'}" if stage == "report" else f"Results: {folder}")

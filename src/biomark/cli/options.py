@@ -28,7 +28,7 @@ def config(required: bool = True) -> Decorator:
 offline = click.option("--offline", is_flag=True, help="Use only the download cache.")
 overrides = click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override one setting.")
 jobs = click.option("--jobs", metavar="N", type=click.IntRange(1, 1024), help="Threads. [default: the cores allowed]")
-compact = click.option("--compact", is_flag=True, help="Use the compact panel instead of the winner.")
+compact = click.option("--compact", is_flag=True, help="Use the compact panel instead of the headline model.")
 standardise = click.option(
     "--standardise", is_flag=True, help="Standardise the cohort on its own, as another platform needs."
 )

@@ -13,7 +13,7 @@ from biomark.cli.stages import run_until
 @click.option("--scores", metavar="TABLE", help="Rank this table of classifier, p, sensitivity and specificity.")
 @options.running
 def rank(scores: str | None, **arguments: Any) -> None:
-    """Pick the winner by PROMETHEE II and export the model.
+    """Test the fixed model, pick the search's winner, and export the headline model.
 
     With --scores, rank any table of scores instead.
     """

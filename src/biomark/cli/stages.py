@@ -10,7 +10,7 @@ STAGES = {
     "fetch": "Read or download the cohort.",
     "transform": "Plan the folds and compute FRFT entropies.",
     "select": "Choose probes in each fold.",
-    "evaluate": "Score every candidate on held-out samples.",
+    "evaluate": "Score the fixed model and every candidate on held-out samples.",
     "report": "Write the HTML report and its figures.",
 }
 EARLIER = "\n\nEarlier stages run first, if they are not up to date."

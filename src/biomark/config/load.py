@@ -22,7 +22,7 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 16
 ACCESSION = re.compile(r"(GSE|GDS|GPL|GSM)\d+", re.IGNORECASE)
 PATH_KEYS = ("data.source", "data.samples", "data.annotation")
-LIST_OR_FILE_KEYS = ("known_genes", "trees.reference")
+LIST_OR_FILE_KEYS = ("known_genes", "trees.reference", "variables")
 LIST_FILE = re.compile(r".*(\S[/\\]\S*\.\w+|\.(txt|tsv|csv|gz|xlsx|list))", re.IGNORECASE)
 
 

@@ -150,7 +150,12 @@ class Selection(Section):
         max_length=MAX_ORDERS,
         description="FRFT orders p: a list, or `{start, stop, step}`.",
     )
-    top: int = Field(300, ge=1, le=10_000, description="Probes kept by FRFT entropy, and the largest panel.")
+    top: int = Field(
+        300,
+        ge=1,
+        le=10_000,
+        description="Biomarkers listed, probes kept by FRFT entropy, and the search's largest panel.",
+    )
     sizes: Annotated[
         list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_list, json_schema_input_type=int | list[int])
     ] = Field(list(PANEL_SIZES), description="Panel sizes below `top` that the moderated t also tries.")
@@ -162,13 +167,31 @@ class CrossValidation(Section):
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds everything that is random.")
 
 
+class Compact(Section):
+    size: int = Field(10, ge=1, le=300, description="Probes in the compact panel.")
+
+
+class Cutoff(Section):
+    sensitivity: float | None = Field(None, gt=0, lt=1, description="The share of cases to find...")
+    specificity: float | None = Field(None, gt=0, lt=1, description="...or the share of controls to clear.")
+
+    @model_validator(mode="after")
+    def _just_one(self) -> "Cutoff":
+        if (self.sensitivity is None) == (self.specificity is None):
+            raise ValueError("give either sensitivity or specificity, as in {sensitivity: 0.9}")
+        return self
+
+
 class Trees(Section):
     reference: Values = Field(
         [], description="Reference probes or genes, or a file of them. By default, ribosomal protein genes."
     )
     pool_below: float = Field(0.2, ge=0, description="Runs that differ by less than this are pooled.")
-    background: float = Field(
-        100.0, ge=0, description="A probe must exceed this linear value in some sample of every run."
+    background: float | None = Field(
+        None,
+        ge=0,
+        description="A probe must exceed this linear value in some sample of every run. By default 100, or none for "
+        "values that are no intensities.",
     )
     p_value: float = Field(0.05, gt=0, le=1, description="Student's t must give a p below this.")
     fold_down: float = Field(0.6, ge=0, description="Keep a probe whose case/control ratio is below this...")
@@ -239,6 +262,16 @@ class Config(Section):
     protocol: Annotated[Literal["in_fold", "published"], AnyCase] = Field(
         "in_fold", description="`published` follows the paper as printed, beside its controls."
     )
+    headline: Annotated[Literal["auto", "fixed", "search"], AnyCase] = Field(
+        "auto",
+        description="`auto` gives it to the fixed model unless the search is convincingly better; `fixed` skips the "
+        "search. Setting `selection.methods` or `classifiers` makes the default `search`.",
+    )
+    compact: Compact = Field(default_factory=Compact, description="The compact panel.")
+    cutoff: Cutoff | None = Field(None, description="Where to call a case. By default, midway between the classes.")
+    prevalence: float | None = Field(
+        None, gt=0, lt=1, description="The share of cases where the test will be used. By default, the cohort's."
+    )
     selection: Selection = Field(default_factory=Selection, description="How probes are chosen.")
     classifiers: Annotated[Values, AfterValidator(_one_of(CLASSIFIERS))] = Field(
         list(CLASSIFIERS), min_length=1, description="The classifiers that compete."
@@ -257,12 +290,21 @@ class Config(Section):
     covariates: Values | None = Field(
         None, description="Columns to audit as confounders. By default, those named like age, sex or tissue."
     )
-    permutations: int = Field(0, ge=0, le=100_000, description="The most label permutations to run.")
+    permutations: int | None = Field(
+        None,
+        ge=0,
+        le=100_000,
+        description="The most label permutations to run: by default 199, and none for `headline: search`.",
+    )
     known_genes: Values = Field([], description="Gene symbols, or a file of them, to test for overlap.")
     amplitudes: bool = Field(False, description="Also write the whole cohort's FRFT amplitudes.")
     targets: Values = Field([], description="The columns to predict. By default, the class.")
     trees: Trees = Field(default_factory=Trees, description="Renormalisation, filters and search.")
-    variables: Values = Field([], description="The analytes. By default, every numeric column.")
+    variables: Values = Field(
+        [],
+        description="A panel that you name, or a file of its probes or genes. For the panel analysis, the analytes: "
+        "by default, every column of measurements.",
+    )
     panel: Panel = Field(default_factory=Panel, description="Models and tests.")
     standardise: bool = Field(
         False,
@@ -270,3 +312,17 @@ class Config(Section):
         "A run passes this on to every validation of its model.",
     )
     cluster: Cluster | None = Field(None, description="Start Dask workers through a batch system.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_headline(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or _lower(value.get("analysis", "signature")) != "signature":
+            return value
+        if value.get("variables") and _lower(value.get("headline", "auto")) == "auto":
+            return value | {"headline": "fixed"}
+        if "headline" in value:
+            return value
+        selection = value.get("selection")
+        if "classifiers" in value or (isinstance(selection, dict) and "methods" in selection):
+            return value | {"headline": "search"}
+        return value

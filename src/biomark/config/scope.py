@@ -12,10 +12,11 @@ MATRIX = ("signature", "trees")
 # Keys that are not listed apply to every analysis.
 APPLIES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("data.samples", "data.annotation", "data.platform", "data.scale", "data.floor"), MATRIX),
-    **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes", "permutations"), ("signature",)),
-    **dict.fromkeys(("cv.folds", "cv.repeats", "cv.seed"), ("signature", "panel")),
+    **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes"), ("signature",)),
+    **dict.fromkeys(("headline", "compact", "cutoff", "prevalence"), ("signature",)),
+    **dict.fromkeys(("variables", "cv.folds", "cv.repeats"), ("signature", "panel")),
     **dict.fromkeys(("targets", "trees"), ("trees",)),
-    **dict.fromkeys(("variables", "panel"), ("panel",)),
+    "panel": ("panel",),
 }
 
 
@@ -44,6 +45,14 @@ def misplaced(config: Config) -> Iterator[str]:
             )
     if config.protocol == "published" and config.analysis == "panel":
         yield "'protocol: published' applies only to signature and trees. A panel always shows its fitted figures."
+    elif config.protocol == "published":
+        for key in ("compact.size", "cutoff", "prevalence", "variables"):
+            if _is_changed(config, key):
+                yield f"'{key}' needs a model, and the published protocol makes none. Remove one of the two."
+        if config.headline == "fixed" and not config.variables:
+            yield "'headline: fixed' skips the search, which is all that the published protocol has. Remove one."
+    elif config.headline == "search" and config.variables:
+        yield "'variables' names a panel, which leaves 'headline: search' nothing to search for. Remove one."
 
 
 def idle(config: Config) -> Iterator[str]:
@@ -51,6 +60,9 @@ def idle(config: Config) -> Iterator[str]:
     methods, published = config.selection.methods, config.protocol == "published" and config.analysis == "signature"
     causes = [
         (published, "under the published protocol", ["selection.methods", "selection.sizes", "permutations"]),
+        (config.headline == "fixed", "when the search is skipped", ["selection.methods", "selection.sizes"]),
+        (config.headline == "fixed", "when the search is skipped", ["selection.orders", "classifiers"]),
+        (bool(config.variables), "when 'variables' names the panel", ["compact.size"]),
         ("frft_entropy" not in methods and not published, "without frft_entropy", ["selection.orders"]),
         (methods == ["frft_entropy"], "with frft_entropy alone", ["selection.sizes"]),
         (config.data.scale not in ("auto", "linear"), "unless the scale is linear", ["data.floor"]),

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMULA_START = ("=", "+", "-", "@")
+MANY_ROWS = 5000
 
 
 def plain(value: Any) -> Any:
@@ -31,7 +33,7 @@ def _inert(cell: Any) -> Any:
     """Text that no spreadsheet will run as a formula."""
     if not isinstance(cell, str):
         return cell
-    text = re.sub(r"[\x00-\x1f\x7f]", " ", cell)
+    text = cell if cell.isprintable() else re.sub(r"[\x00-\x1f\x7f]", " ", cell)
     return f"'{text}" if text.lstrip().startswith(FORMULA_START) else text
 
 
@@ -59,6 +61,22 @@ def _write_parquet(path: Path, frames: Iterable["pd.DataFrame"]) -> None:
                 writer.close()
 
 
+def _write_text(path: Path, separator: str, table: "pd.DataFrame") -> None:
+    import pyarrow as pa
+    import pyarrow.csv
+
+    safe = table.rename(columns=_inert).reset_index(drop=True)
+    for at in (at for at, dtype in enumerate(safe.dtypes) if dtype.kind not in "iuf"):
+        safe.isetitem(at, [str(cell) if isinstance(cell, bool) else _inert(cell) for cell in safe.iloc[:, at].tolist()])
+    if len(safe) > MANY_ROWS:
+        with path.open("wb") as file, suppress(pa.ArrowInvalid):  # Arrow is far quicker, but can't quote just one cell
+            file.write(safe[:0].to_csv(sep=separator, index=False, lineterminator="\n").encode())
+            options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+            pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False, nthreads=1), file, options)
+            return
+    safe.to_csv(path, sep=separator, index=False, lineterminator="\n")
+
+
 def write(path: Path, suffix: str, content: Any) -> None:
     if isinstance(content, str):
         path.write_bytes(content.encode())
@@ -72,5 +90,4 @@ def write(path: Path, suffix: str, content: Any) -> None:
     elif suffix == ".parquet":
         _write_parquet(path, [content] if hasattr(content, "columns") else content)
     else:
-        safe = content.map(_inert).rename(columns=_inert)
-        safe.to_csv(path, sep="," if suffix == ".csv" else "\t", index=False, lineterminator="\n")
+        _write_text(path, "," if suffix == ".csv" else "\t", content)

@@ -11,7 +11,7 @@ from biomark.config.scope import settings_in_force
 from biomark.engine.store import Record
 from biomark.version import FORMAT, __version__
 
-LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "statsmodels", "pyarrow")
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "pyarrow")
 
 
 @dataclass(frozen=True)

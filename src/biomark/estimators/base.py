@@ -9,7 +9,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from biomark.methods.arrays import codes_of, membership
 from biomark.outcomes.classes import Classes
+from biomark.steps.base import Procedure
 from biomark.steps.model import Model
+from biomark.steps.normalise.level import FEWEST_PROBES, Level
 from biomark.study.dataset import Dataset, make_dataset, make_samples
 from biomark.study.values import Values
 
@@ -43,6 +45,9 @@ class Signature(ClassifierMixin, OnLog2):
         if len(subjects) < 2 or subjects.min() < 2 or not outcome.comparable(data.batch):
             raise ValueError("more than 1 class is needed, each with two subjects and sharing a batch with another")
         return data
+
+    def _first_steps(self) -> Procedure:
+        return (Level(),) if self.n_features_in_ >= FEWEST_PROBES else ()
 
     def _scores(self, X: Any, batch: Any) -> np.ndarray:
         check_is_fitted(self)

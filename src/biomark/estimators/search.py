@@ -10,11 +10,11 @@ from biomark.engine.formats import plain
 from biomark.engine.pool import Pool
 from biomark.estimators.base import Signature
 from biomark.evaluation.cross_validate import cross_validate
-from biomark.evaluation.search import Correction, list_candidates
+from biomark.evaluation.search import Correction, final_probes, list_candidates
 from biomark.evaluation.splits import plan_folds
 from biomark.evaluation.verdict import verdict
 from biomark.registry import CLASSIFIERS, PANEL_SIZES, PAPER_ORDERS, SELECTORS
-from biomark.steps.model import fit
+from biomark.steps.model import fit, prepared
 
 
 class SignatureSearch(Signature):
@@ -58,14 +58,15 @@ class SignatureSearch(Signature):
     def fit(self, X: Any, y: Any, groups: Any = None, batch: Any = None) -> Self:
         data = self._training(X, y, groups, batch)
         top, folds = min(self.top, self.n_features_in_), plan_folds(data, self.folds, self.repeats)
+        first = self._first_steps()
         candidates = list_candidates(self.methods, self.orders, top, self.sizes, self.classifiers)
-        procedures = [candidate.procedure for candidate in candidates]
+        procedures = [candidate.procedure(first) for candidate in candidates]
         with threadpool_limits(1), closing(Pool(self.n_jobs if self.n_jobs != -1 else None)) as pool:
             correction = Correction(candidates, data, cross_validate(procedures, data, folds, pool.titled_map))
             picks = correction.winners()
             self.winner_, estimate = candidates[picks[0]], correction.estimate(picks)
             selector = self.winner_.selector
-            ranked = selector.fit(data.arranged())
-            self.model_, self.probes_ = fit(self.winner_.procedure, data, {selector: ranked}), ranked.probes
+            ranked = final_probes(selector, prepared(first, data))[0]
+            self.model_, self.probes_ = fit(self.winner_.procedure(first), data, {selector: ranked}), ranked.probes
         self.estimate_, self.verdict_ = plain(estimate), verdict(estimate["auc"], data.outcome.chance)
         return self

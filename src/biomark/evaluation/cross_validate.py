@@ -1,6 +1,7 @@
 """The one cross-validation."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from biomark.engine.checkpoints import Arrays
 from biomark.evaluation.splits import Split, splits_of
 from biomark.steps.base import Procedure
-from biomark.steps.model import Known, fit_all, score_all
+from biomark.steps.model import Known, fit_all, fit_each, score_all
 from biomark.study.dataset import Dataset
 
 Mapper = Callable[[str, Callable[[Any, Any], Arrays], Any, Sequence[Any]], Iterator[Arrays]]
@@ -19,10 +20,34 @@ def in_turn(title: str, task: Callable[[Any, Any], Arrays], shared: Any, items: 
     return (task(shared, item) for item in items)
 
 
-def _score_split(data: Dataset, item: tuple[Sequence[Procedure], np.ndarray, Split, Known]) -> Arrays:
-    procedures, folds, split, known = item
-    models = fit_all(procedures, split.training(data, folds), known)
-    return {"scores": score_all(models, split.held_out(data, folds))}
+@dataclass(frozen=True)
+class Fold:
+    procedures: Sequence[Procedure]
+    folds: np.ndarray
+    split: Split
+    known: Known = field(default_factory=dict)
+    permutations: np.ndarray | None = None
+    """(permutations, samples): the rows whose outcomes to fit, in place of each sample's own."""
+
+
+def score_fold(data: Dataset, fold: Fold) -> Arrays:
+    training = fold.split.training(data, fold.folds)
+    if fold.permutations is None:
+        models = fit_all(fold.procedures, training, fold.known)
+    else:
+        rows = fold.permutations[:, fold.folds[fold.split.repeat] != fold.split.fold]
+        models = fit_each(fold.procedures, training, [data.outcome.take(own) for own in rows])
+    return {"scores": score_all(models, fold.split.held_out(data, fold.folds))}
+
+
+def assemble(folds: np.ndarray, results: Iterator[Arrays]) -> np.ndarray:
+    """(repeats, models, samples, outputs), from the next result for each split."""
+    found = {split: next(results)["scores"] for split in splits_of(folds)}
+    models, _, outputs = found[Split(0, 0)].shape
+    scores = np.empty((len(folds), models, folds.shape[1], outputs))
+    for split, own in found.items():
+        scores[split.repeat][:, folds[split.repeat] == split.fold] = own
+    return scores
 
 
 def cross_validate(
@@ -34,10 +59,5 @@ def cross_validate(
     known: Mapping[Split, Known] | None = None,
 ) -> np.ndarray:
     """(repeats, procedures, samples, outputs): each sample's scores from models fitted without its fold."""
-    splits = splits_of(folds)
-    items = [(procedures, folds, split, known[split] if known else {}) for split in splits]
-    results = [result["scores"] for result in mapper(title, _score_split, data, items)]
-    scores = np.empty((len(folds), len(procedures), len(data), results[0].shape[-1]))
-    for split, result in zip(splits, results, strict=True):
-        scores[split.repeat][:, folds[split.repeat] == split.fold] = result
-    return scores
+    items = [Fold(procedures, folds, split, known[split] if known else {}) for split in splits_of(folds)]
+    return assemble(folds, iter(list(mapper(title, score_fold, data, items))))

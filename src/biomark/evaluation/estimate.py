@@ -8,6 +8,8 @@ from biomark.outcomes.base import Measures
 from biomark.study.dataset import Dataset
 
 BOOTSTRAPS = 1000
+# Out-of-fold scores come from models that share most of their samples, so they count as this share of the subjects.
+OUT_OF_FOLD = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,21 @@ def measure(data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None
     return {name: values.reshape(*scores.shape[:2], -1).mean(axis=0) for name, values in measured.items()}
 
 
-def summarise(data: Dataset, name: str, draws: np.ndarray, value: float | None = None) -> Interval:
+def summarise(data: Dataset, name: str, draws: np.ndarray, value: float | None = None, share: float = 1) -> Interval:
     """The value, by default the mean of the draws, with its interval."""
     known = draws[~np.isnan(draws)]
     if value is None:
         value = known.mean() if len(known) else data.outcome.chance
     low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (0.0, 1.0)
-    low, high = data.outcome.interval(name, value, (low, high), data.subject, data.batch)
-    return Interval(float(value), float(low), float(high))
+    bounds = data.outcome.score_interval(name, value, data.subject, data.batch, share)
+    return Interval(float(value), float(min(low, bounds[0])), float(max(high, bounds[1])))
 
 
-def estimates(data: Dataset, scores: np.ndarray) -> tuple[list[Estimate], np.ndarray]:
+def estimates(data: Dataset, scores: np.ndarray, share: float = OUT_OF_FOLD) -> tuple[list[Estimate], np.ndarray]:
     """For models that were named beforehand: each one's estimate, and the paired draws of their primary measure."""
     measured = measure(data, scores, bootstrap(data))
     found = [
-        {name: summarise(data, name, values[at, 1:], values[at, 0]) for name, values in measured.items()}
+        {name: summarise(data, name, values[at, 1:], values[at, 0], share) for name, values in measured.items()}
         for at in range(scores.shape[1])
     ]
     return found, measured[data.outcome.primary][:, 1:]

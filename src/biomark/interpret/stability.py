@@ -1,21 +1,55 @@
-"""How much a selection changes from one training set to the next."""
+"""How well a choice of probes is repeated in other subjects.
 
-from collections.abc import Sequence
+Folds share most of their samples, so even noise is stable across them. Halves of the subjects share none.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from biomark.engine.checkpoints import Arrays
+from biomark.evaluation.cross_validate import Mapper
+from biomark.evaluation.splits import Split, plan_folds, splits_of
+from biomark.steps.select.base import Ranked
+from biomark.study.dataset import Dataset
 
-def selection_frequency(selections: Sequence[np.ndarray], n_probes: int) -> np.ndarray:
-    return np.bincount(np.concatenate(selections), minlength=n_probes) / len(selections)
+HALVINGS = 5
+LEADING = 20
+"""The index is of the head of the list, since a long one is mostly chance."""
+
+Chooser = Callable[[Dataset], Ranked]
 
 
-def nogueira(selections: Sequence[np.ndarray], n_probes: int) -> float:
-    """The index of Nogueira et al. (2018): 1 for identical selections, 0 for random ones.
+@dataclass(frozen=True)
+class Stability:
+    nogueira: float | None
+    """1 for the same probes in both halves, and 0 for no more in common than with shuffled labels."""
+    overlap: float
+    overlap_shuffled: float
 
-    It is NaN when every probe is always chosen.
-    """
-    frequency, m = selection_frequency(selections, n_probes), len(selections)
-    share = frequency.mean()
-    if share in (0, 1):
-        return float("nan")
-    return float(1 - m / (m - 1) * (frequency * (1 - frequency)).mean() / (share * (1 - share)))
+
+def _half(data: Dataset, item: tuple[Chooser, np.ndarray, Split]) -> Arrays:
+    choose, halves, split = item
+    half = split.training(data, halves).renumbered()
+    # With pairs kept, shuffling a few subjects can leave the labels as they were, so all samples are shuffled.
+    shuffled = half.outcome.take(np.random.default_rng(half.seed).permutation(len(half)))
+    return {
+        "true": choose(half).probes,
+        "shuffled": choose(replace(half, outcome=shuffled)).probes,
+    }
+
+
+def stability(choose: Chooser, data: Dataset, mapper: Mapper, title: str) -> tuple[Stability, np.ndarray]:
+    """The index of Nogueira et al. (2018), with shuffled labels as chance, and each probe's share of the halves."""
+    halves = plan_folds(data, 2, HALVINGS, np.random.default_rng([data.seed, 4]))
+    chosen = list(mapper(title, _half, data, [(choose, halves, split) for split in splits_of(halves)]))
+
+    def overlap(kind: str) -> float:
+        pairs = zip(chosen[::2], chosen[1::2], strict=True)
+        return float(np.mean([np.isin(a[kind][:LEADING], b[kind][:LEADING]).mean() for a, b in pairs]))
+
+    true, shuffled = overlap("true"), overlap("shuffled")
+    counts = np.bincount(np.concatenate([each["true"] for each in chosen]), minlength=len(data.values.probes))
+    index = (true - shuffled) / (1 - shuffled) if shuffled < 0.95 else None
+    return Stability(index, true, shuffled), counts / len(chosen)

@@ -9,64 +9,98 @@ from scipy import special
 
 @dataclass(frozen=True)
 class ModeratedFit:
-    """The last axis is the probe's. One that can't be tested has NaN for `f`."""
+    """The last axis is the probe's. One that can't be tested has NaN."""
 
     coefficients: np.ndarray
-    """(contrasts, probes)"""
+    errors: np.ndarray
+    """Both are (contrasts, probes)."""
     f: np.ndarray
     """The moderated F, which for one contrast is the square of t."""
-    df_contrasts: int
-    df_total: float
+    df_total: np.ndarray
     df_prior: float
     variance_prior: float
 
     @property
     def p_value(self) -> np.ndarray:
-        return special.fdtrc(self.df_contrasts, self.df_total, self.f)
+        return special.fdtrc(len(self.coefficients), self.df_total, self.f)
+
+    @property
+    def margins(self) -> np.ndarray:
+        """Half the width of each coefficient's 95% interval."""
+        df, which = np.unique(self.df_total, return_inverse=True)
+        return self.errors * special.stdtrit(df, 0.975)[which]
 
 
-def _prior(variances: np.ndarray, df: int) -> tuple[float, float]:
+def _trigamma_inverse(value: float) -> float:
+    """By Smyth's Newton iteration, which converges from this start."""
+    x = 0.5 + 1 / value
+    for _ in range(50):
+        trigamma = special.polygamma(1, x)
+        step = trigamma * (1 - trigamma / value) / special.polygamma(2, x)
+        x += step
+        if abs(step) < 1e-13 * x:
+            break
+    return x
+
+
+def _prior(variances: np.ndarray, df: np.ndarray) -> tuple[float, float]:
     """The degrees of freedom and scale of the variances' prior, by the moments of their logarithms."""
-    from scipy.optimize import brentq
-
     if len(variances) < 2:
         return 0.0, 0.0
     floored = np.maximum(variances, 1e-5 * (np.median(variances) or 1))
-    logs = np.log(floored) - special.digamma(df / 2) + np.log(df / 2)
-    excess = logs.var(ddof=1) - special.polygamma(1, df / 2)
+    halves, which = np.unique(df / 2, return_inverse=True)
+    logs = np.log(floored) - (special.digamma(halves) - np.log(halves))[which]
+    excess = logs.var(ddof=1) - special.polygamma(1, halves)[which].mean()
     if excess <= 1e-9:
         return np.inf, float(floored.mean())
-    half = brentq(lambda x: special.polygamma(1, x) - excess, 1e-8, 1e10, xtol=1e-14, rtol=1e-14, maxiter=500)
+    half = _trigamma_inverse(excess)
     return 2 * half, float(np.exp(logs.mean() + special.digamma(half) - np.log(half)))
 
 
-def moderated_fit(
-    blocks: Iterable[tuple[np.ndarray, np.ndarray]], contrast: np.ndarray, batch: np.ndarray
-) -> ModeratedFit:
-    """Fit `~ contrast + batch` to every probe.
-
-    Each block is (samples, probes) values, which are overwritten, and which of them can be tested.
-    """
-    members = (batch[:, None] == np.unique(batch)).astype(float)
-    batches = members / np.sqrt(members.sum(axis=0))
-    left, strengths, right = np.linalg.svd(contrast - batches @ (batches.T @ contrast), full_matrices=False)
+def _inverse(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pseudo-inverses of a stack of symmetric matrices, and their ranks."""
+    strengths, vectors = np.linalg.eigh(products)
     kept = strengths > 1e-9
-    basis, to_coefficients = left[:, kept], right[kept].T / strengths[kept]
-    df_contrasts = max(basis.shape[1], 1)
-    df = max(len(batch) - batches.shape[1] - basis.shape[1], 1)
+    return (vectors * (kept / np.where(kept, strengths, 1))[:, None]) @ vectors.swapaxes(1, 2), kept.sum(axis=1)
 
-    projections, totals = [], []
-    for values, testable in blocks:
-        values -= batches @ (batches.T @ values)
-        projections.append(basis.T @ values)
-        totals.append(np.where(testable, np.einsum("ij,ij->j", values, values), np.nan))
-    effects = np.hstack(projections)
-    explained = (effects**2).sum(axis=0)
-    variances = np.maximum(np.concatenate(totals) - explained, 0) / df
-    usable = variances[~np.isnan(variances)]
-    df_prior, prior = _prior(usable, df)
+
+def _least_squares(values: np.ndarray, design: np.ndarray, tested: int) -> np.ndarray:
+    """Rows of coefficients, their unscaled variances, the sum that they explain, the residual sum and its df.
+
+    Each probe is fitted on the samples in which it has a value. The first `tested` columns are the contrasts.
+    """
+    known = ~np.isnan(values)
+    if known.all():
+        products, counts = (design.T @ design)[None], np.array([len(values)])
+    else:
+        products = np.einsum("ng,ni,nj->gij", known, design, design, optimize=True)
+        values, counts = np.where(known, values, 0), known.sum(axis=0)
+    (inverse, rank), (_, nuisance_rank) = _inverse(products), _inverse(products[:, tested:, tested:])
+    projections = (design.T @ values).T
+    fitted = np.einsum("gij,gj->gi", inverse, projections)
+    residual = np.einsum("ij,ij->j", values, values) - np.einsum("gi,gi->g", fitted, projections)
+    coefficients, covariance = fitted[:, :tested], inverse[:, :tested, :tested]
+    explained = np.einsum("gi,gij,gj->g", coefficients, _inverse(covariance)[0], coefficients)
+    df = np.where(rank - nuisance_rank == tested, counts - rank, 0)
+    return np.array(np.broadcast_arrays(*coefficients.T, *np.einsum("gii->ig", covariance), explained, residual, df))
+
+
+def moderated_fit(
+    blocks: Iterable[tuple[np.ndarray, np.ndarray]], contrast: np.ndarray, nuisance: np.ndarray
+) -> ModeratedFit:
+    """Fit `~ contrast + nuisance` to every probe. A block is (samples, probes) values, and which may be tested.
+
+    A contrast with a column for each class is read as each against the first.
+    """
+    contrast = contrast[:, 1:] if contrast.shape[1] > 1 else contrast
+    design, tested = np.hstack([contrast, nuisance]), contrast.shape[1]
+    found = np.hstack([np.where(ok, _least_squares(values, design, tested), np.nan) for values, ok in blocks])
+    found[:, found[-1] < 1] = np.nan
+    coefficients, unscaled, (explained, residual, df) = np.split(found, [tested, 2 * tested])
+    variances, usable = np.maximum(residual, 0) / df, ~np.isnan(df)
+    df_prior, prior = _prior(variances[usable], df[usable])
     trust = df / (df + df_prior)
     posterior = np.maximum(trust * variances + (1 - trust) * prior, 1e-300)
-    df_total = min(df + df_prior, df * max(len(usable), 1))
-    f = explained / df_contrasts / posterior
-    return ModeratedFit(to_coefficients @ effects, f, df_contrasts, df_total, df_prior, prior)
+    df_total = np.minimum(df + df_prior, df[usable].sum())
+    errors = np.sqrt(unscaled * posterior)
+    return ModeratedFit(coefficients, errors, np.maximum(explained, 0) / tested / posterior, df_total, df_prior, prior)

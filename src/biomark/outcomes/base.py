@@ -1,6 +1,9 @@
 """What every outcome can do."""
 
+import math
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Self
 
@@ -48,29 +51,54 @@ class Outcome(ABC):
     def describe(self, scores: np.ndarray) -> dict[str, np.ndarray]:
         """The columns that show a user a model's (samples, outputs) scores."""
 
-    def interval(
-        self, name: str, value: float, bootstrap: tuple[float, float], subject: np.ndarray, batch: np.ndarray
+    def score_interval(
+        self, name: str, value: float, subject: np.ndarray, batch: np.ndarray, share: float
     ) -> tuple[float, float]:
-        """A measure's 95% interval, given the bootstrap's."""
-        return bootstrap
+        """A 95% interval by formula, as if from that share of the subjects. It widens the bootstrap's."""
+        return value, value
 
     def take(self, rows: np.ndarray) -> Self:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)})
 
-    def permute(self, subject: np.ndarray, block: np.ndarray, rng: np.random.Generator) -> Self:
-        """Swap outcomes between subjects of the same blocks, or within a subject that has several outcomes."""
-        levels, first = self.levels, np.unique(subject, return_index=True)[1]
-        varies = np.bincount(subject, levels != levels[first][subject]) > 0
-        donor, site = first.copy(), codes_of(membership(subject, block))
-        for code in np.unique(site):
-            alike = np.flatnonzero((site == code) & ~varies)
-            donor[alike] = rng.permutation(first[alike])
-        source = donor[subject]
-        for code in np.flatnonzero(varies):
-            for place in np.unique(block[subject == code]):
-                # Whole conditions trade names, so replicates of one condition stay together.
-                rows = np.flatnonzero((subject == code) & (block == place))
-                _, examples, which = np.unique(levels[rows], return_index=True, return_inverse=True)
-                source[rows] = rng.permutation(rows[examples])[which]
-        return self.take(source)
+    def balance(self) -> np.ndarray:
+        """A weight for each sample, where some outcomes should count for more in a fit."""
+        return np.ones(len(self.levels))
+
+    def _exchangeable(self, subject: np.ndarray, block: np.ndarray) -> list[list[np.ndarray]]:
+        """Sets of units that may swap outcomes, each unit as its rows.
+
+        Subjects of the same blocks swap whole. One that has several outcomes swaps them within itself, and
+        replicates of one condition stay together.
+        """
+        levels, site = self.levels, codes_of(membership(subject, block))
+        sets: dict[tuple[int, int], list[np.ndarray]] = defaultdict(list)
+        for code, rows in enumerate(np.split(np.argsort(subject, kind="stable"), np.bincount(subject).cumsum()[:-1])):
+            if len(rows) == 1 or not np.ptp(levels[rows]):
+                sets[-1, site[code]].append(rows)
+                continue
+            for place, level in sorted(set(zip(block[rows], levels[rows], strict=True))):
+                sets[code, place].append(rows[(block[rows] == place) & (levels[rows] == level)])
+        return list(sets.values())
+
+    def permutations(self, subject: np.ndarray, block: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Without end, the rows from which each sample takes its outcome."""
+        sets = self._exchangeable(subject, block)
+        units = [rows for own in sets for rows in own]
+        first, set_of = (
+            np.array([rows[0] for rows in units]),
+            np.repeat(np.arange(len(sets)), [len(own) for own in sets]),
+        )
+        unit_of = np.empty(len(subject), int)
+        unit_of[np.concatenate(units)] = np.repeat(np.arange(len(units)), [len(rows) for rows in units])
+        while True:
+            yield first[np.lexsort((rng.random(len(units)), set_of))][unit_of]
+
+    def log_arrangements(self, subject: np.ndarray, block: np.ndarray) -> float:
+        """The logarithm of the number of permutations that differ by more than swapping two classes' names."""
+        levels, total, mirrored = self.levels, 0.0, True
+        for units in self._exchangeable(subject, block):
+            counts = Counter(levels[rows[0]] for rows in units).values()
+            total += math.lgamma(len(units) + 1) - sum(math.lgamma(count + 1) for count in counts)
+            mirrored &= len(counts) == 2 and len(set(counts)) == 1
+        return total - math.log(2) if mirrored else total

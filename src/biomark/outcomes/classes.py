@@ -63,17 +63,29 @@ class Classes(Outcome):
     def contrast(self) -> np.ndarray:
         return (self.codes[:, None] == self.contrasted).astype(float)
 
+    def balance(self) -> np.ndarray:
+        return 1 / np.bincount(self.codes)[self.codes]
+
     def calls(self, scores: np.ndarray) -> np.ndarray:
         if len(self.names) == 2:
             return (scores[..., 1] > 0.5).astype(int)
         return scores[..., : len(self.names)].argmax(axis=-1)
 
+    def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
+        """A calibrated model's scores end with a probability for each class."""
+        return scores[:, len(self.names) :] if scores.shape[1] == 2 * len(self.names) else None
+
     def describe(self, scores: np.ndarray) -> dict[str, np.ndarray]:
-        columns = {"prediction": np.array(self.names, object)[self.calls(scores)]}
-        if len(self.names) == 2:
-            return columns | {"score": scores[:, 1]}
-        each = {f"score_{name}": scores[:, code] for code, name in enumerate(self.names)}
-        return columns | {"score": scores[:, : len(self.names)].max(axis=1)} | each
+        """For two classes the case's figures, and for more the called class's and then each one's."""
+        called = self.calls(scores)
+        shown = np.ones_like(called) if len(self.names) == 2 else called
+        columns = {"prediction": np.array(self.names, object)[called]}
+        for kind, values in (("score", scores), ("probability", self.probabilities(scores))):
+            if values is not None:
+                columns[kind] = values[np.arange(len(values)), shown]
+                if len(self.names) > 2:
+                    columns |= {f"{kind}_{name}": values[:, code] for code, name in enumerate(self.names)}
+        return columns
 
     def _sides(self, code: int, batch: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows of a class and of the rest, in every batch that has both."""
@@ -111,14 +123,11 @@ class Classes(Outcome):
                 inverses.append(((mass / mass.sum()) ** 2) @ (1 / n))
         return 1 / np.mean(inverses, axis=0)
 
-    def interval(
-        self, name: str, value: float, bootstrap: tuple[float, float], subject: np.ndarray, batch: np.ndarray
+    def score_interval(
+        self, name: str, value: float, subject: np.ndarray, batch: np.ndarray, share: float
     ) -> tuple[float, float]:
-        """At least as wide as a score interval, which keeps its width when a result is perfect."""
-        cases, controls = self._effective_sizes(subject, batch)
+        cases, controls = share * self._effective_sizes(subject, batch)
         sizes = {"sensitivity": cases, "specificity": controls, "balanced_accuracy": 4 / (1 / cases + 1 / controls)}
         if name == "auc":
-            low, high = newcombe(value, cases, controls)
-        else:
-            low, high = wilson(value, sizes[name] if len(self.names) == 2 else cases * len(self.names))
-        return min(low, bootstrap[0]), max(high, bootstrap[1])
+            return newcombe(value, cases, controls)
+        return wilson(value, sizes[name] if len(self.names) == 2 else cases * len(self.names))

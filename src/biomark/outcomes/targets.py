@@ -60,10 +60,13 @@ class Targets(Classes):
             right = np.abs(predicted - truth) < np.abs(mean - truth) - 1e-9
         return {"accuracy": right.astype(float) @ weights / weights.sum(axis=0)}
 
-    def interval(
-        self, name: str, value: float, bootstrap: tuple[float, float], subject: np.ndarray, batch: np.ndarray
+    def score_interval(
+        self, name: str, value: float, subject: np.ndarray, batch: np.ndarray, share: float
     ) -> tuple[float, float]:
-        return wilson(value, subject.max() + 1)
+        return wilson(value, share * (subject.max() + 1))
+
+    def probabilities(self, scores: np.ndarray) -> None:
+        return None
 
     def describe(self, scores: np.ndarray) -> dict[str, np.ndarray]:
         first, *rest = (self.spelled(at, column) for at, column in enumerate(self.predictions(scores).T))

@@ -16,7 +16,7 @@ def check_destination(path: Path) -> None:
     with suppress(BiomarkError):
         columns = list(read_table(path)) if path.stat().st_size < 2**26 else []
         if columns[:3] == ["sample", "prediction", "score"] and all(
-            c.startswith(("score_", "prediction_")) for c in columns[3:]
+            c.startswith(("score_", "prediction_", "probability")) for c in columns[3:]
         ):
             return
     raise BiomarkError(f"{path} exists, and holds something other than predictions. Choose another --out.")

@@ -111,6 +111,11 @@ def score(model: StoredModel, request: Request) -> Scored:
         batch = _batches(inputs, read.samples, request.batch, remarks)
         check_range(model, values, ids, remarks)
     scores = model.scores(values, batch)
+    if inputs.unit == "analyte" and values.size:
+        gaps = np.isnan(values).mean(axis=1)
+        scores[gaps > 0.5] = np.nan
+        if (filled := (gaps > 0) & ~np.isnan(scores[:, 0])).any():
+            remarks.warn(f"Missing values were filled with the training means for {listing(ids[filled])}.")
     table = pd.DataFrame({"sample": ids, **model.outcome.describe(scores)})
     if (unscored := np.isnan(scores[:, 0])).any():
         remarks.warn(f"No prediction for {count(int(unscored.sum()), 'incomplete row')}: {listing(ids[unscored])}.")

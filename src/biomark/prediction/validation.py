@@ -89,7 +89,7 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     assert isinstance(model.outcome, Classes)
     outcome, scores = _in_the_models_terms(config, design, model.outcome.names), scored.scores[known]
     data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)
-    (estimate,), _ = estimates(data, scores[None, None])
+    (estimate,), _ = estimates(data, scores[None, None], share=1)
     if estimate["auc"].low > 0.5 > min(estimate[name].value for name in ("sensitivity", "specificity")):
         design.remarks.warn(
             "The scores rank these samples well, but most calls go to one class. The cut-off does not carry over to "

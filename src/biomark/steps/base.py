@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
+from biomark.outcomes.base import Outcome
 from biomark.study.dataset import Dataset, Samples
 from biomark.study.values import Values
 
@@ -35,8 +36,15 @@ class Step(ABC):
     label: ClassVar[str] = ""
     """The step's name in a report."""
 
+    blind: ClassVar[bool] = False
+    """Whether it ignores the outcome, so that permutations can share it."""
+
     @abstractmethod
     def fit(self, data: Dataset) -> Fitted: ...
+
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[Fitted]:
+        """This step on the same rows, with each outcome in turn. Override it to share their work."""
+        return [self.fit(replace(data, outcome=outcome)) for outcome in outcomes]
 
     @classmethod
     def fit_together(cls, steps: Sequence[Self], data: Dataset) -> Sequence[Fitted]:

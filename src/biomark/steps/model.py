@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from biomark.outcomes.base import Outcome
 from biomark.steps.base import Fitted, Probes, Procedure, Step
 from biomark.study.dataset import Dataset, Samples
 
@@ -20,6 +21,9 @@ class Model:
 
     def scores(self, samples: Samples) -> np.ndarray:
         return score_all([self], samples)[0]
+
+    def then(self, step: Step, fitted: Fitted) -> "Model":
+        return Model((*self.procedure, step), (*self.steps, fitted))
 
     def narrowed(self) -> tuple["Model", np.ndarray]:
         """The same model with nothing that its scores don't need, and the probes that it reads."""
@@ -57,6 +61,30 @@ def fit_all(procedures: Sequence[Procedure], data: Dataset, known: Known | None 
 
 def fit(procedure: Procedure, data: Dataset, known: Known | None = None) -> Model:
     return fit_all([procedure], data, known)[0]
+
+
+def prepared(first: Procedure, data: Dataset) -> Dataset:
+    """The rows as a step gets them after the steps `first`."""
+    data = data.arranged()
+    for step in first:
+        data = replace(data, values=step.fit(data).apply(data))
+    return data
+
+
+def fit_each(procedures: Sequence[Procedure], data: Dataset, outcomes: Sequence[Outcome]) -> list[Model]:
+    """A model for each outcome and, within that, each procedure. A lone procedure's blind steps are fitted once."""
+    procedure, shared = procedures[0], list[Fitted]()
+    while len(procedures) == 1 and procedure[len(shared)].blind:
+        shared.append(procedure[len(shared)].fit(data))
+        data = replace(data, values=shared[-1].apply(data))
+    rest = [own[len(shared) :] for own in procedures]
+    if len(rest) == 1 and len(rest[0]) == 1:
+        return [Model(procedure, (*shared, last)) for last in procedure[-1].fit_each(data, outcomes)]
+    return [
+        Model(own, (*shared, *model.steps))
+        for outcome in outcomes
+        for own, model in zip(procedures, fit_all(rest, replace(data, outcome=outcome)), strict=True)
+    ]
 
 
 def score_all(models: Sequence[Model], samples: Samples) -> np.ndarray:

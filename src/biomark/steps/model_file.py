@@ -86,7 +86,7 @@ def open_model(path: Path) -> StoredModel:
     if not path.is_file():
         raise BiomarkError(
             f"{path.parent} is no folder with a {MODEL}. Give the output folder of a run that finished. "
-            "The published protocol exports no model."
+            "The published protocol exports no model, nor do trees for which no probe passes the filters."
         )
     try:
         document = json.loads(path.read_bytes())

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from biomark.methods.arrays import codes_of
 from biomark.outcomes.base import Outcome
 from biomark.study.values import Values
 
@@ -34,7 +35,7 @@ class Dataset(Samples):
     outcome: Outcome
     subject: np.ndarray
     order: np.ndarray | None
-    """Sorts the samples by their own values, so that neither file order nor names matter. None keeps file order."""
+    """A number from each sample's own values, so that neither file order nor names matter. None keeps file order."""
     seed: int
     """For whatever a step draws at random."""
 
@@ -42,21 +43,24 @@ class Dataset(Samples):
         order = None if self.order is None else self.order[rows]
         return replace(super().take(rows), outcome=self.outcome.take(rows), subject=self.subject[rows], order=order)
 
+    def renumbered(self) -> Self:
+        """With subject codes that leave no gaps, as folds and resamples need."""
+        return replace(self, subject=codes_of(self.subject))
+
     def unlabelled(self) -> Samples:
         return Samples(self.values, self.batch, self.cohort, self.covariates)
 
     def arranged(self) -> Self:
-        """The rows as steps get them: class by class."""
-        return self if self.order is None else self.take(np.lexsort((self.order, self.outcome.strata)))
+        """The rows as steps get them: class by class, and within a class shuffled by the seed."""
+        if self.order is None:
+            return self
+        rows = np.argsort(self.order, kind="stable")[np.random.default_rng(self.seed).permutation(len(self))]
+        return self.take(rows[np.argsort(self.outcome.strata[rows], kind="stable")])
 
 
-def _order(values: Values) -> np.ndarray:
-    ramp, keys = np.cos(np.arange(len(values.probes))), []
-    for _, row in values.rows():
-        gaps = np.isnan(row)
-        filled = np.where(gaps, 0, row)
-        keys.append(((filled * ramp).sum(), filled.sum() / max(len(row) - gaps.sum(), 1)))
-    return np.argsort(np.lexsort(np.transpose(keys)))
+def _fingerprints(values: Values) -> np.ndarray:
+    ramp = np.cos(np.arange(len(values.probes)))
+    return np.array([np.nansum(row * ramp) for _, row in values.rows()])
 
 
 def make_dataset(
@@ -71,7 +75,7 @@ def make_dataset(
     zeros = np.zeros(len(values), int)
     subject = np.arange(len(values)) if subject is None else subject
     batch = zeros if batch is None else batch
-    return Dataset(values, batch, zeros, covariates or {}, outcome, subject, _order(values), seed)
+    return Dataset(values, batch, zeros, covariates or {}, outcome, subject, _fingerprints(values), seed)
 
 
 def make_samples(values: Values, batch: np.ndarray | None = None) -> Samples:

@@ -9,7 +9,8 @@ import numpy as np
 BLOCK = 512
 
 Unit = Literal["log2", "linear", "analyte"]
-Operation = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Operation = Callable[[np.ndarray, np.ndarray, np.ndarray], object]
+"""Called as a NumPy ufunc is: with the values, a column of numbers, and the values again to write to."""
 
 
 class Values:
@@ -20,7 +21,7 @@ class Values:
     """
 
     def __init__(self, matrix: np.ndarray, probes: np.ndarray | None = None, floor: float = -np.inf) -> None:
-        self._matrix, self._rows = matrix, np.arange(len(matrix))
+        self._matrix, self._rows = np.ascontiguousarray(matrix), np.arange(len(matrix))
         self._changes: list[tuple[Operation, np.ndarray]] = []
         self.probes = np.arange(matrix.shape[1]) if probes is None else probes
         self.floor = floor
@@ -41,24 +42,34 @@ class Values:
         result._changes = [*self._changes, (operation, by[:, None])]
         return result
 
+    def as_read(self) -> Self:
+        """These values without the changes."""
+        result = copy(self)
+        result._changes = []
+        return result
+
     def _finish(self, raw: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         for operation, by in self._changes:
-            raw = operation(raw, by[rows])
+            operation(raw, by[rows], raw)
         return raw
 
     def read(self, probes: np.ndarray | None = None) -> np.ndarray:
         """A new (samples, probes) array."""
         if probes is None:
             return self._finish(self._matrix[self._rows])
-        return self._finish(self._matrix[np.ix_(self._rows, self.probes.searchsorted(probes))])
+        width = len(self.probes)
+        columns = probes if width and self.probes[-1] == width - 1 else self.probes.searchsorted(probes)
+        return self._finish(self._matrix.take(self._rows[:, None] * width + columns.astype(int)))
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Cache-sized runs of probes: a new array of their values, and how many of each were detected."""
         for start in range(0, len(self.probes), BLOCK):
             raw = self._matrix[self._rows, start : start + BLOCK]
-            yield self._finish(raw), (raw > self.floor).sum(axis=0, dtype=np.int32)
+            detected = (raw > self.floor).sum(axis=0, dtype=np.int32)
+            yield self._finish(raw), detected
 
     def rows(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each sample's values as they were read, and as they are now. They must not be written to."""
         for at, row in enumerate(self._rows):
-            yield self._matrix[row], self._finish(self._matrix[row : row + 1], slice(at, at + 1))[0]
+            raw = self._matrix[row]
+            yield raw, self._finish(raw[None].copy(), slice(at, at + 1))[0] if self._changes else raw

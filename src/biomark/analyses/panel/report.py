@@ -7,11 +7,12 @@ from biomark.analyses.common.summary import Summary
 from biomark.analyses.panel import figures
 from biomark.analyses.panel.descriptive import Tables, clustered_rows
 from biomark.analyses.panel.scores import MARKERS
-from biomark.analyses.panel.study import load_study
+from biomark.analyses.panel.study import fitted_rows, load_study
 from biomark.analyses.panel.summary import Results
 from biomark.analyses.panel.whole_cohort import TABLES
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.outcomes.classes import Classes
+from biomark.remarks import Remarks
 from biomark.report.canvas import short
 from biomark.report.page import heading, render
 from biomark.report.prose import template
@@ -44,11 +45,13 @@ def _on_its_side(models: pd.DataFrame) -> pd.DataFrame:
 def report(run: Run) -> Artifacts:
     study, results = run.once(load_study), run.load("summary.json", Results)
     tables = {name: run.table(f"{name}.parquet") for name in (*TABLES, "scores", "comparisons", "predictions")}
-    X, y, classes = study.data.values.read(), study.design.outcome.codes, study.design.outcome.names
+    used, X = fitted_rows(study, Remarks())
+    outcome = study.design.outcome.take(used)
+    y, classes = outcome.codes, outcome.names
     top = np.sort(tables["variables"]["p"].fillna(1).argsort(kind="stable")[:ANALYTES_DRAWN])
     drawn = {
         "analytes": figures.analytes(X[:, top], y, classes, tables["variables"].iloc[top]),
-        "roc": _roc_figure(tables, X, study.design.outcome),
+        "roc": _roc_figure(tables, X, outcome),
     }
     if len(tables["components"]) > 1:
         shown = [0, max(results.component - 1, 1)]

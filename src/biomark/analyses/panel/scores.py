@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from biomark.analyses.common.folds import folds_table
+from biomark.analyses.common.significance import TEST, permute_procedure
 from biomark.analyses.panel.study import is_preselected, load_folds, load_study
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import BiomarkError
 from biomark.evaluation.cross_validate import cross_validate
 from biomark.evaluation.estimate import Estimate, estimates, measure
-from biomark.methods.panel.logistic import quietly
 from biomark.steps.base import Procedure
 from biomark.steps.learn.markers import EachAnalyte, Marker
+from biomark.steps.normalise.scaling import Standardise
+from biomark.study.study import Study
 
 MARKERS = {
     "logistic": "PProb",
@@ -24,10 +26,11 @@ MARKERS = {
     "zsum": "ZSum",
 }
 HELD_OUT = "parts/held_out.json"
+QUICK_VALUES = 3000
 
 
 def procedure(run: Run, marker: str) -> Procedure:
-    return (Marker(marker, run.config.panel.removal, run.config.panel.priors),)
+    return Standardise(), Marker(marker, run.config.panel.removal, run.config.panel.priors)
 
 
 @stage("evaluate", "predictions.parquet")
@@ -41,12 +44,26 @@ def predictions(run: Run) -> Artifacts:
     table = folds_table(study, folds)[["repeat", "fold", "sample", "label"]]
     if is_preselected(run):
         return {"predictions.parquet": table[:0]}
-    with quietly():
-        markers = cross_validate([procedure(run, marker) for marker in MARKERS], study.data, folds, run.map)
-    analytes = cross_validate([(EachAnalyte(),)], study.data, folds, run.map, "analytes")
+    markers = cross_validate([procedure(run, marker) for marker in MARKERS], study.data, folds, run.map)
+    analytes = cross_validate([(Standardise(), EachAnalyte())], study.data, folds, run.map, "analytes")
     columns = np.hstack([markers[..., 1].swapaxes(1, 2).reshape(-1, len(MARKERS)), analytes.reshape(-1, p)])
     names = [*MARKERS, *(f"analyte {name}" for name in study.probes)]
     return {"predictions.parquet": table.join(pd.DataFrame(columns, columns=names))}
+
+
+def marker_scores(study: Study, held_out: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    """Columns of `predictions.parquet`, back as `cross_validate` gave them."""
+    case = held_out[columns].to_numpy().reshape(-1, len(study.data), len(columns)).swapaxes(1, 2)
+    return np.stack([1 - case, case], axis=-1)
+
+
+@stage("rank", TEST)
+def permutations(run: Run) -> Artifacts:
+    study, model = run.once(load_study), run.config.panel.model
+    if is_preselected(run):
+        return {TEST: [None]}
+    slow = len(study.data) * len(study.probes) > QUICK_VALUES or model.endswith("stepwise")
+    return permute_procedure(run, procedure(run, model), study.data, run.once(load_folds), together=20, slow=slow)
 
 
 @stage("rank", "scores.parquet", "comparisons.parquet", HELD_OUT)
@@ -56,16 +73,14 @@ def scores(run: Run) -> Artifacts:
     table = run.table("roc.parquet")[["marker", "kind", "auc"]].rename(columns={"auc": "fitted_auc"})
     keys = [key for key, label in MARKERS.items() if label in table["marker"].tolist()[len(study.probes) :]]
 
-    def read(columns: list[str]) -> np.ndarray:
-        case = held_out[columns].to_numpy().reshape(-1, len(study.data), len(columns)).swapaxes(1, 2)
-        return np.stack([1 - case, case], axis=-1)
-
     found: dict[str, Estimate] = {}
     differences = []
     if not is_preselected(run):
-        combined, draws = estimates(study.data, read(keys))
+        combined, draws = estimates(study.data, marker_scores(study, held_out, keys))
         found, aucs = dict(zip(keys, combined, strict=True)), [estimate["auc"] for estimate in combined]
-        singles = measure(study.data, read([f"analyte {name}" for name in study.probes]))["auc"][:, 0]
+        singles = measure(study.data, marker_scores(study, held_out, [f"analyte {name}" for name in study.probes]))[
+            "auc"
+        ][:, 0]
         rows = [*([auc, np.nan, np.nan] for auc in singles), *([auc.value, auc.low, auc.high] for auc in aucs)]
         table = table.join(pd.DataFrame(rows, columns=["cv_auc", "low", "high"]))
         for a, b in combinations(range(len(keys)), 2):

@@ -2,7 +2,7 @@
 
 from biomark.analyses.panel.fetch import fetch
 from biomark.analyses.panel.report import report
-from biomark.analyses.panel.scores import predictions, scores
+from biomark.analyses.panel.scores import permutations, predictions, scores
 from biomark.analyses.panel.summary import summary
 from biomark.analyses.panel.whole_cohort import fitted_tables, model
 from biomark.config.schema import Config
@@ -10,4 +10,4 @@ from biomark.engine.stage import Stage
 
 
 def stages(config: Config) -> list[Stage]:
-    return [fetch, predictions, fitted_tables, scores, model, summary, report]
+    return [fetch, predictions, fitted_tables, scores, permutations, model, summary, report]

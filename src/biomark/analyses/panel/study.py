@@ -1,4 +1,4 @@
-"""Choosing the analytes and the complete rows."""
+"""The dataset of a panel run: its analytes and its rows."""
 
 from pathlib import Path
 
@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from biomark.analyses.common.folds import make_folds
+from biomark.analyses.panel.columns import sort_columns
 from biomark.config.schema import Column, Config
-from biomark.data.cells import folded, is_numeric
-from biomark.data.subjects import ROW, id_columns, numbers
+from biomark.data.cells import folded
+from biomark.data.subjects import id_columns, numbers
+from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
+from biomark.methods.arrays import mean_of_known
 from biomark.remarks import Remarks
 from biomark.study.dataset import make_dataset
 from biomark.study.design import Design, check_batches, make_design
@@ -24,47 +27,17 @@ MAX_VARIABLES = 5000
 TELLING_GAP = 0.5
 
 
-def _candidates(config: Config, design: Design, remarks: Remarks) -> list[str]:
-    """Every column of numbers that has no other role."""
-    table = design.samples.drop(columns=ROW)
-    roles = {folded(field.column) for field in design.fields.values() if field}
-    roles |= {folded(name) for name in (*config.data.where, *(config.covariates or ()))}
-    rest = [name for name in table.columns if folded(name) not in roles]
-    named = set(id_columns(table))
-    in_file_order = table.iloc[np.argsort(design.samples[ROW].astype(int))]
-
-    def counts_rows(name: str) -> bool:
-        cells = in_file_order[name].tolist()
-        return (
-            all(cell.isdecimal() for cell in cells)
-            and np.median(steps := np.diff([float(c) for c in cells])) == 1
-            and steps.min() > 0
-        )
-
-    ids = [name for name in rest if name in named or counts_rows(name)]
-    text = [name for name in rest if name not in ids and not is_numeric(table[name].iloc[:: 1 + len(table) // 100])]
-    for kind, names in (("id", ids), ("text", text)):
-        if names:
-            remarks.note(f"Left out {count(len(names), f'{kind} column')}: {listing(names)}.")
-    return [name for name in rest if name not in ids and name not in text]
-
-
-def _objection(values: np.ndarray, design: Design, name: str, remarks: Remarks) -> str | None:
+def _objection(values: np.ndarray, design: Design) -> str | None:
     """Why a column can't be used, if it can't."""
     absent, y = np.isnan(values), design.outcome.codes
     known = values[~absent]
     if absent.any() and len(known):
-        table = [[(absent & (y == code)).sum(), (~absent & (y == code)).sum()] for code in (0, 1)]
         rates = [absent[y == code].mean() for code in (0, 1)]
         described = " and ".join(
             f"{rate:.0%} of {label}" for rate, label in zip(rates, design.outcome.names, strict=True)
         )
         if abs(rates[0] - rates[1]) >= TELLING_GAP:
             return f"is missing for {described}, so its gaps give away the class"
-        from scipy.stats import fisher_exact
-
-        if fisher_exact(table).pvalue < 0.001:
-            remarks.warn(f"'{name}' is missing for {described}. Leaving out those rows may bias the result.")
     if len(np.unique(known)) < 2:
         return "has no values" if not len(known) else "is constant"
     if all(len(np.unique(known[y[~absent] == code])) == 1 for code in (0, 1)):
@@ -73,9 +46,8 @@ def _objection(values: np.ndarray, design: Design, name: str, remarks: Remarks) 
 
 
 def _variables(config: Config, design: Design, named: list[str], remarks: Remarks) -> tuple[list[str], np.ndarray]:
-    names = list(dict.fromkeys(find_field(design.samples, name, "variables") for name in named)) or _candidates(
-        config, design, remarks
-    )
+    names = list(dict.fromkeys(find_field(design.samples, name, "variables") for name in named))
+    names = names or sort_columns(config, design, remarks)
     if len(names) > MAX_VARIABLES:
         raise BiomarkError(
             f"A panel has at most {MAX_VARIABLES:,} variables. List some under 'variables', or use the signature "
@@ -83,7 +55,7 @@ def _variables(config: Config, design: Design, named: list[str], remarks: Remark
         )
     X, kept = numbers(design.samples, names, Path(config.data.source).name), []
     for at, name in enumerate(names):
-        objection = _objection(X[:, at], design, name, remarks)
+        objection = _objection(X[:, at], design)
         if objection and named:
             raise BiomarkError(f"'{name}' {objection}. Remove it from 'variables'.")
         if not objection and not named and (absent := np.isnan(X[:, at]).mean()) > 0.5:
@@ -124,25 +96,32 @@ def load_study(run: Run) -> Study:
         raise BiomarkError(
             f"A panel compares two classes, not {listing(design.outcome.names)}. Name labels.case and labels.control."
         )
-    names, X = _variables(config, design, selected or config.variables, remarks)
-    incomplete = np.isnan(X).any(axis=1)
-    if incomplete.any():
-        gaps = np.isnan(X).sum(axis=0)
+    names, X = _variables(config, design, selected or read_names(config.variables), remarks)
+    if (bare := np.isnan(X).mean(axis=1) > 0.5).any():
+        rows = f"{count(int(bare.sum()), 'row')} with most values missing: {listing(design.samples.index[bare])}"
+        remarks.note(f"Left out {rows}.", "excluded")
+        design, X = make_design(config, table.drop(design.samples.index[bare]), subject), X[~bare]
+    if (gaps := np.isnan(X).sum(axis=0)).any():
         worst = listing((f"{names[at]} ({gaps[at]})" for at in np.argsort(-gaps, kind="stable") if gaps[at]), 5)
-        message = f"{count(int(incomplete.sum()), 'incomplete row')} of {len(X):,}. Values are missing in: {worst}."
-        if np.bincount(design.outcome.codes[~incomplete], minlength=2).min() < FEWEST_SUBJECTS:
-            raise BiomarkError(f"Too few rows remain without the {message} List fewer columns under 'variables'.")
-        advice = " Listing 'variables' without the worst of these keeps more rows."
-        (remarks.warn if incomplete.mean() > 0.1 else remarks.note)(f"Left out {message}{advice}")
-        kept = table.drop(design.samples.index[incomplete])
-        design, X = make_design(config, kept, subject), X[~incomplete]
-        if (constant := np.ptp(X, axis=0) == 0).any():
-            raise BiomarkError(
-                f"'{names[constant.argmax()]}' is constant in the complete rows. List 'variables' without it."
-            )
+        remarks.note(f"Values are missing in: {worst}. Each fold fills them with its training means.")
     check_batches(design)
     if design.subjects.max() + 1 < len(X):
         remarks.warn("Some subjects have several rows. Cross-validation allows for that; the fitted tests do not.")
     design.remarks.items += remarks.items
-    data = make_dataset(Values(X), design.outcome, design.subjects, design.batch, seed=config.cv.seed)
+    covariates = {name: column.to_numpy(object) for name, column in design.samples.drop(columns=names).items()}
+    data = make_dataset(Values(X), design.outcome, design.subjects, design.batch, covariates, config.cv.seed)
     return Study(design, data, pd.Index(names), "as_is", "analyte")
+
+
+def fitted_rows(study: Study, remarks: Remarks) -> tuple[np.ndarray, np.ndarray]:
+    """The rows behind the paper's tables, and their values: the complete ones, if there are enough."""
+    X, y = study.data.values.read(), study.design.outcome.codes
+    complete = ~np.isnan(X).any(axis=1)
+    if complete.all():
+        return np.arange(len(X)), X
+    if np.bincount(y[complete], minlength=2).min() >= FEWEST_SUBJECTS and np.ptp(X[complete], axis=0).all():
+        incomplete = count(int((~complete).sum()), "incomplete row")
+        remarks.note(f"The fitted tables leave out {incomplete} of {len(X):,}; the held-out figures use them all.")
+        return np.flatnonzero(complete), X[complete]
+    remarks.warn("Too few rows are complete, so the fitted tables fill gaps with means, and their p values are rough.")
+    return np.arange(len(X)), np.where(np.isnan(X), mean_of_known(X), X)

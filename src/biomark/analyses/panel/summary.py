@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 
 from biomark.analyses.common.folds import note_fewer_folds
+from biomark.analyses.common.significance import stored_test
 from biomark.analyses.common.summary import Rows, rows, summarise
-from biomark.analyses.panel.scores import HELD_OUT, MARKERS
+from biomark.analyses.panel.columns import describing_columns
+from biomark.analyses.panel.scores import HELD_OUT, MARKERS, marker_scores
 from biomark.analyses.panel.study import load_folds, load_study
 from biomark.analyses.panel.whole_cohort import FITTED
 from biomark.engine.stage import Artifacts, Run, stage
-from biomark.evaluation.estimate import Estimate
+from biomark.evaluation.estimate import Estimate, estimates
+from biomark.evaluation.permutation import Permutations
 from biomark.evaluation.verdict import verdict
+from biomark.interpret.audit import Audited, audit
 from biomark.remarks import Remarks
+from biomark.study.design import covariates
 from biomark.study.fetch import stored_remarks
 
 
@@ -21,7 +26,21 @@ class Results:
     component: int
     folds: int
     ranking: Rows
+    covariates: list[Audited]
     estimate: Estimate | None = None
+    permutation: Permutations | None = None
+
+
+def _audited(run: Run, remarks: Remarks) -> list[Audited]:
+    study, held_out = run.once(load_study), run.table("predictions.parquet")
+    names = covariates(run.config, study.design)
+    if run.config.covariates is None:
+        names = list(dict.fromkeys([*names, *describing_columns(study.design)]))
+    if not len(held_out):
+        return []
+    scores = marker_scores(study, held_out, [run.config.panel.model])
+    names = [name for name in names if name in study.data.covariates]
+    return audit(study, names, run.once(load_folds), lambda data: estimates(data, scores)[0][0]["auc"], remarks)
 
 
 @stage("rank", "summary.json")
@@ -29,11 +48,19 @@ def summary(run: Run) -> Artifacts:
     study, folds, model = run.once(load_study), run.once(load_folds), run.config.panel.model
     remarks = stored_remarks(run) + study.design.remarks + run.load(FITTED, Remarks)
     note_fewer_folds(run, folds, remarks)
-    estimate = run.load(HELD_OUT, dict[str, Estimate]).get(model)
+    estimate, test = run.load(HELD_OUT, dict[str, Estimate]).get(model), stored_test(run)
     combined = run.table("scores.parquet").query("kind == 'combined'").drop(columns="kind")
-    component = run.table("components.parquet")["auc"][:3].argmax() + 1
-    results = Results(study.probes.tolist(), model, component, folds.max() + 1, rows(combined), estimate)
-    found = verdict(estimate["auc"], 0.5) if estimate else "not assessed"
+    results = Results(
+        variables=study.probes.tolist(),
+        model=model,
+        component=run.table("components.parquet")["auc"][:3].argmax() + 1,
+        folds=folds.max() + 1,
+        ranking=rows(combined),
+        covariates=_audited(run, remarks),
+        estimate=estimate,
+        permutation=test,
+    )
+    found = verdict(estimate["auc"], 0.5, test) if estimate else "not assessed"
     fitted_auc = combined.set_index("marker")["fitted_auc"][MARKERS[model]]
     said = summarise("panel", study.design, remarks, found, "analyses/panel/wording.txt", results, fitted=fitted_auc)
     return {"summary.json": {key: value for key, value in said.items() if value is not None}}

@@ -1,40 +1,78 @@
-"""The stage that lists the biomarkers, with their effects and their stability."""
+"""The stages that give every probe's effect, and list each model's leading probes with their stability."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from biomark.analyses.signature.selection import probe_table, stored_selection
-from biomark.analyses.signature.study import load_study
-from biomark.analyses.signature.winner import SEARCH, Search
-from biomark.engine.checkpoints import Arrays
+from biomark.analyses.signature.selection import probe_table
+from biomark.analyses.signature.study import first_steps, load_artefacts, load_study, named_probes
+from biomark.analyses.signature.winner import SEARCH, Search, search_with_headline
 from biomark.engine.stage import Artifacts, Run, stage
-from biomark.evaluation.splits import WHOLE
+from biomark.evaluation.search import final_probes
 from biomark.interpret.effects import effects
-from biomark.interpret.stability import nogueira, selection_frequency
-from biomark.steps.select.base import Selector
+from biomark.interpret.stability import Stability, stability
+from biomark.steps.base import Procedure
+from biomark.steps.learn.ridge import leading_probes
+from biomark.steps.model import prepared
+from biomark.steps.select.base import Ranked, Selector
 from biomark.study.dataset import Dataset
+from biomark.study.fetch import stored_annotation
+from biomark.study.values import Values
 
-REORDERINGS = 10
-STABILITY = "parts/stability.json"
+STABILITY, SEARCH_STABILITY = "parts/stability.json", "parts/search_stability.json"
 
 
-def _reorder_task(data: Dataset, item: tuple[Selector, int]) -> Arrays:
-    selector, number = item
-    order = np.random.default_rng([data.seed, 2, number]).permutation(len(data))
-    return {"probes": selector.fit(replace(data.arranged(), order=order).arranged()).probes}
+def both_formats(name: str, table: pd.DataFrame) -> Artifacts:
+    return {f"{name}.parquet": table, f"{name}.tsv": table}
+
+
+@stage("rank", "effects.parquet", "effects.tsv")
+def probe_effects(run: Run) -> Artifacts:
+    """Of the values as they were given, as limma would have them, unless their level follows class."""
+    study, data = run.once(load_study), run.once(load_study).data
+    if run.once(load_artefacts).level:
+        data = replace(data, values=run.once(first_steps)[0].fit(data).apply(data))
+    table = effects(data, study.design.outcome, study.scale != "as_is")
+    return both_formats("effects", run.once(stored_annotation).reset_index().join(table))
+
+
+def _listed(run: Run, ranked: Ranked) -> pd.DataFrame:
+    return probe_table(run, ranked).join(run.table("effects.parquet").drop(columns=["probe", "symbol", "cytoband"]))
+
+
+def _selected(first: Procedure, selector: Selector, data: Dataset) -> Ranked:
+    return selector.fit(prepared(first, data))
+
+
+def _leading(first: Procedure, top: int, data: Dataset) -> Ranked:
+    return leading_probes(prepared(first, data), top)
+
+
+@stage("rank", "search_biomarkers.parquet", "search_biomarkers.tsv", SEARCH_STABILITY)
+def search_biomarkers(run: Run) -> Artifacts:
+    data, first, selector = run.once(load_study).data, run.once(first_steps), run.load(SEARCH, Search).winner.selector
+    ranked, kept = final_probes(selector, prepared(first, data), run.map)
+    steadiness, frequency = stability(partial(_selected, first, selector), data, run.map, "halves")
+    table = _listed(run, ranked).assign(frequency=frequency[ranked.probes])
+    if kept is not None:
+        table["reorder_frequency"] = kept
+    return both_formats("search_biomarkers", table) | {SEARCH_STABILITY: steadiness}
 
 
 @stage("rank", "biomarkers.parquet", "biomarkers.tsv", STABILITY)
 def biomarkers(run: Run) -> Artifacts:
-    study, selector = run.once(load_study), run.load(SEARCH, Search).winner.selector
-    chosen = {split: fitted[selector] for split, fitted in run.once(stored_selection).items()}
-    table = probe_table(run, chosen.pop(WHOLE)).join(effects(study.data, study.scale != "as_is"))
-    panels = [ranked.probes for ranked in chosen.values()]
-    table["frequency"] = selection_frequency(panels, len(study.probes))[table.index]
-    if selector.takes_order:
-        items = [(selector, number) for number in range(REORDERINGS)]
-        reordered = [result["probes"] for result in run.map("reorder", _reorder_task, study.data, items)]
-        table["reorder_frequency"] = selection_frequency(reordered, len(study.probes))[table.index]
-    stability = {"nogueira": nogueira(panels, len(study.probes))}
-    return {"biomarkers.parquet": table, "biomarkers.tsv": table, STABILITY: stability}
+    data, first = run.once(load_study).data, run.once(first_steps)
+    steadiness: Stability | None = None
+    if search_with_headline(run):
+        table, steadiness = run.table("search_biomarkers.parquet"), run.load(SEARCH_STABILITY, Stability)
+    elif named := run.once(named_probes):
+        data, probes = prepared(first, data), np.array(named)
+        table = _listed(run, leading_probes(replace(data, values=Values(data.values.read(probes), probes)), len(named)))
+    else:
+        choose = partial(_leading, first, run.config.selection.top)
+        steadiness, frequency = stability(choose, data, run.map, "halves")
+        table = _listed(run, choose(data))
+        table["frequency"] = frequency[table.index]
+    return both_formats("biomarkers", table) | {STABILITY: [steadiness]}

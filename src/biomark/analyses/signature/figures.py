@@ -1,11 +1,13 @@
 """The figures of a signature run."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from biomark import registry
+from biomark.evaluation.estimate import Interval
 from biomark.interpret.genes import by_chromosome
 from biomark.report.canvas import COLOURS, GREY, Figure, canvas, drawing, legend_beside, look, short
 from biomark.report.figures import bars, scatter_groups
@@ -107,7 +109,7 @@ def heat_map(z: np.ndarray, names: list[str], y: np.ndarray, classes: list[str])
 @drawing
 def stability(biomarkers: pd.DataFrame) -> Figure:
     figure, (axes,) = canvas(2.6, margins=(0.75, 2.2, 0.55, 0.15))
-    series = {"frequency": "Across folds", "reorder_frequency": "Across reorderings"}
+    series = {"frequency": "Across halves", "reorder_frequency": "Across reorderings"}
     for at, (column, label) in enumerate(series.items()):
         if column in biomarkers:
             axes.plot(biomarkers["rank"], biomarkers[column], linestyle="", alpha=0.7, ms=3.5, label=label, **look(at))
@@ -118,10 +120,24 @@ def stability(biomarkers: pd.DataFrame) -> Figure:
 
 
 @drawing
+def compact_sizes(aucs: dict[int, Interval], full: float) -> Figure:
+    figure, (axes,) = canvas(2.6, margins=(0.75, 1.7, 0.55, 0.15))
+    places, (value, low, high) = np.log(list(aucs)), np.transpose([astuple(auc) for auc in aucs.values()])
+    axes.fill_between(places, low, high, color=COLOURS[0], alpha=0.12, linewidth=0)
+    axes.plot(places, value, label="Compact panel", **look(0))
+    axes.axhline(full, color=COLOURS[1], linestyle="--", label="Fixed model")
+    axes.set_xticks(places, [str(size) for size in aucs])
+    axes.set(xlabel="Probes in the panel", ylabel="AUC")
+    axes.locator_params("y", nbins=4)
+    legend_beside(axes)
+    return figure
+
+
+@drawing
 def permutations(aucs: list[float], observed: float) -> Figure:
     figure, (axes,) = canvas(2.4, margins=(0.75, 1.7, 0.55, 0.15))
     axes.hist(aucs, np.linspace(0, 1, 51), color=GREY, label="Permuted labels")
     axes.axvline(observed, color=COLOURS[1], label="True labels")
-    axes.set(xlabel="Corrected AUC", ylabel="Permutations")
+    axes.set(xlabel="AUC", ylabel="Permutations")
     legend_beside(axes)
     return figure

@@ -1,16 +1,68 @@
-"""The stage that refits the chosen procedures on all samples, and stores them."""
+"""The stage that refits the headline and the compact panel on all samples, and stores them."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+import pandas as pd
 
 from biomark.analyses.common.export import export
-from biomark.analyses.signature.selection import stored_selection
-from biomark.analyses.signature.study import load_study
-from biomark.analyses.signature.winner import SEARCH, Search
+from biomark.analyses.signature.biomarkers import both_formats
+from biomark.analyses.signature.scores import FIXED_SCORES
+from biomark.analyses.signature.study import first_steps, fixed_procedures, load_study
+from biomark.analyses.signature.winner import search_with_headline, winners_scores
 from biomark.engine.stage import Artifacts, Run, stage
-from biomark.evaluation.splits import WHOLE
-from biomark.steps.model import fit
+from biomark.evaluation.decisions import calibrated
+from biomark.steps.calibrate.decision import Calibrate, Decision
+from biomark.steps.learn.ridge import Linear
+from biomark.steps.model import Model, fit, fit_all
+from biomark.steps.select.base import Ranked
+from biomark.study.fetch import stored_annotation
+
+FORMULA = "parts/formula.json"
 
 
-@stage("rank", "model.json", "compact_model.json")
+@dataclass(frozen=True)
+class Formula:
+    """A class's margin is its intercept plus each probe's weight times its value."""
+
+    intercepts: dict[str, float]
+    normalised: bool
+    """Whether the sample's level is subtracted first."""
+
+
+def _assay(run: Run, model: Model) -> tuple[pd.DataFrame, Formula]:
+    """The panel in the units of the values, so that it can be applied by hand."""
+    linear, decision = cast(Linear, model.steps[-2]), cast(Decision, model.steps[-1])
+    outcome = run.once(load_study).design.outcome
+    names, weights = [outcome.names[code] for code in outcome.contrasted], linear.weights / linear.sd
+    intercepts = linear.intercepts - weights @ linear.mean - np.log(decision.limit / (1 - decision.limit))
+    strongest = np.abs(weights).argmax(axis=0)
+    weight = weights[strongest, np.arange(len(strongest))]
+    table = run.once(stored_annotation).iloc[linear.probes].reset_index()[["probe", "symbol"]]
+    table = table.assign(weight=weight, direction=np.where(weight > 0, "up", "down"))
+    if len(names) > 1:
+        table["direction"] += [f" in {names[at]}" for at in strongest]
+        table[[f"weight_{name}" for name in names]] = weights.T
+    formula = Formula(dict(zip(names, intercepts.tolist(), strict=True)), len(model.steps) > 2)
+    return table.assign(mean=linear.mean), formula
+
+
+@stage("rank", "model.json", "compact_model.json", "compact.parquet", "compact.tsv", FORMULA)
 def models(run: Run) -> Artifacts:
-    study, search, known = run.once(load_study), run.load(SEARCH, Search), run.once(stored_selection)[WHOLE]
-    chosen = {"model.json": search.winner, "compact_model.json": search.compact.winner}
-    return {name: export(run, study, fit(own.procedure, study.data, known)) for name, own in chosen.items()}
+    study, scores = run.once(load_study), run.array(FIXED_SCORES)
+    headline, compact = fit_all(run.once(fixed_procedures)[:2], study.data)
+    headline_scores = scores[:, 0]
+    if search := search_with_headline(run):
+        listed = run.table("search_biomarkers.parquet")
+        ranked = Ranked(study.probes.get_indexer(listed["probe"]), listed["score"].to_numpy())
+        headline = fit(search.winner.procedure(run.once(first_steps)), study.data, {search.winner.selector: ranked})
+        headline_scores = winners_scores(run, search)
+    if cast(Linear, compact.steps[-1]).as_read:
+        compact = Model(compact.procedure[-1:], compact.steps[-1:])
+    step = Calibrate(run.config.cutoff, run.config.prevalence)
+    headline = calibrated(headline, study.data, headline_scores, step)
+    compact = calibrated(compact, study.data, scores[:, 1], step)
+    table, formula = _assay(run, compact)
+    stored = {"model.json": export(run, study, headline), "compact_model.json": export(run, study, compact)}
+    return {**stored, **both_formats("compact", table), FORMULA: formula}

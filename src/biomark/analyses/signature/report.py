@@ -5,15 +5,17 @@ import pandas as pd
 
 from biomark.analyses.common.summary import Summary
 from biomark.analyses.signature import figures
+from biomark.analyses.signature.fixed import FIXED_CALLS
 from biomark.analyses.signature.score_table import rank_scores
-from biomark.analyses.signature.scores import SEARCH_SCORES
-from biomark.analyses.signature.study import load_candidates, load_study
+from biomark.analyses.signature.study import first_steps, load_study
 from biomark.analyses.signature.summary import Results
+from biomark.analyses.signature.winner import search_with_headline, winners_scores
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.methods.arrays import mean_of_known
 from biomark.report.figures import roc_and_confusion
 from biomark.report.page import render
 from biomark.report.prose import template
+from biomark.steps.calibrate.decision import shifted, threshold
 from biomark.steps.normalise.scaling import Scaling
 from biomark.study.study import Study
 
@@ -24,13 +26,11 @@ HEAT_MAP_PROBES = 30
 
 def _components(study: Study) -> tuple[str, list[str]]:
     """The figure of the first two components, and the outlying samples."""
-    from scipy.linalg import eigh
-
     design, probes = study.design, study.data.values.probes
     values = study.data.values.read(probes[:: 1 + len(probes) // PCA_PROBES])
     centred = np.nan_to_num(values - mean_of_known(values))
     products = centred @ centred.T
-    strengths, vectors = eigh(products, subset_by_index=[len(products) - 2, len(products) - 1])
+    strengths, vectors = (part[..., -2:] for part in np.linalg.eigh(products))
     points = (vectors * np.sqrt(np.maximum(strengths, 0)))[:, ::-1]
     groupings = {"By class": (design.outcome.codes, design.outcome.names)}
     if len(design.batches) > 1:
@@ -64,25 +64,36 @@ def _heat_map(study: Study, top: pd.DataFrame) -> str:
 
 @stage("report", "report.html")
 def report(run: Run) -> Artifacts:
-    study, results, table = run.once(load_study), run.load("summary.json", Results), run.table("biomarkers.parquet")
-    scores = run.array(SEARCH_SCORES)[:, run.once(load_candidates).index(results.winner)].mean(axis=0)
-    drawn = _search_figures(run.table("scores.parquet"))
+    study, results, summary = run.once(load_study), run.load("summary.json", Results), run.load("summary.json", Summary)
+    table, leader = run.table("biomarkers.parquet"), search_with_headline(run)
+    scores = (winners_scores(run, leader) if leader else run.array(FIXED_CALLS))[0]
+    if leader and run.config.cutoff:
+        scores = shifted(scores, threshold(scores, study.design.outcome.codes, run.config.cutoff))
+    drawn = figures.chromosomes(table)
     drawn["pca"], outliers = _components(study)
     drawn["roc"] = roc_and_confusion(scores, study.design.outcome)
     drawn["heat_map"] = _heat_map(study, table.head(HEAT_MAP_PROBES))
-    drawn["stability"] = figures.stability(table)
+    if results.stability:
+        drawn["stability"] = figures.stability(table)
+    if len(results.compact.sizes) > 1:
+        sizes = {each.size: each.auc for each in results.compact.sizes}
+        drawn["compact_size"] = figures.compact_sizes(sizes, results.fixed.estimate["auc"].value)
     if results.permutation:
-        drawn["permutations"] = figures.permutations(results.permutation.auc, results.estimate["auc"].value)
-    drawn |= figures.chromosomes(table)
+        drawn["permutations"] = figures.permutations(results.permutation.auc, results.permutation.observed)
+    if results.search:
+        drawn |= _search_figures(run.table("scores.parquet"))
     return render(
         template("analyses/signature/report.html"),
         run.provenance(),
         drawn,
-        summary=run.load("summary.json", Summary),
+        summary=summary,
         results=results,
+        verdict_holds=summary.verdict == "signal",
         config=run.config,
         design=study.design,
+        normalised=bool(run.once(first_steps)),
         biomarkers=table,
-        ranking=figures.labelled(run.table("ranking.parquet")),
+        panel=run.table("compact.parquet"),
+        ranking=figures.labelled(run.table("ranking.parquet")) if results.search else None,
         outliers=outliers,
     )

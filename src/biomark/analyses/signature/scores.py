@@ -1,4 +1,4 @@
-"""The stage that scores every candidate on held-out samples."""
+"""The stages that score the fixed model, its panels and the search's candidates on held-out samples."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,18 +7,46 @@ import numpy as np
 import pandas as pd
 
 from biomark.analyses.signature.selection import stored_selection
-from biomark.analyses.signature.study import load_candidates, load_folds, load_study
+from biomark.analyses.signature.study import (
+    first_steps,
+    fixed_procedures,
+    load_candidates,
+    load_folds,
+    load_study,
+    named_probes,
+)
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.cross_validate import cross_validate
 from biomark.evaluation.estimate import measure
 from biomark.evaluation.search import Candidate
+from biomark.methods.ridge import TOP
 from biomark.study.design import Design
 
-SEARCH_SCORES = "parts/search_scores.npy"
+FIXED_SCORES, SEARCH_SCORES = "parts/fixed_scores.npy", "parts/search_scores.npy"
 
 
 def candidate_table(candidates: list[Candidate]) -> pd.DataFrame:
     return pd.DataFrame(map(asdict, candidates)).astype({"p": float})
+
+
+def fixed_candidate(run: Run) -> Candidate:
+    """The fixed model, described as the search's candidates are."""
+    if named := run.once(named_probes):
+        return Candidate("named_panel", None, len(named), "ridge")
+    return Candidate("weighted_ridge", None, min(TOP, len(run.once(load_study).probes)), "ridge")
+
+
+@stage("evaluate", FIXED_SCORES)
+def fixed_scores(run: Run) -> Artifacts:
+    data, folds = run.once(load_study).data, run.once(load_folds)
+    return {FIXED_SCORES: cross_validate(run.once(fixed_procedures), data, folds, run.map, "fixed model")}
+
+
+@stage("evaluate", SEARCH_SCORES)
+def search_scores(run: Run) -> Artifacts:
+    procedures = [candidate.procedure(run.once(first_steps)) for candidate in run.once(load_candidates)]
+    data, folds, known = run.once(load_study).data, run.once(load_folds), run.once(stored_selection)
+    return {SEARCH_SCORES: cross_validate(procedures, data, folds, run.map, "search", known)}
 
 
 def _prediction_tables(
@@ -32,11 +60,13 @@ def _prediction_tables(
         yield table.assign(**design.outcome.describe(scores[repeat].reshape(len(sample), -1)))
 
 
-@stage("evaluate", "predictions.parquet", "scores.parquet", SEARCH_SCORES)
-def search_scores(run: Run) -> Artifacts:
-    study, folds, candidates = run.once(load_study), run.once(load_folds), run.once(load_candidates)
-    procedures, outcome = [candidate.procedure for candidate in candidates], study.design.outcome
-    scores = cross_validate(procedures, study.data, folds, run.map, "evaluate", run.once(stored_selection))
+@stage("evaluate", "predictions.parquet", "scores.parquet")
+def score_tables(run: Run) -> Artifacts:
+    """The fixed model's predictions follow the search's. Its scores are listed only where there is no search."""
+    study, outcome = run.once(load_study), run.once(load_study).design.outcome
+    candidates, scores = [fixed_candidate(run)], run.array(FIXED_SCORES)[:, :1]
+    if run.config.headline != "fixed":
+        candidates, scores = run.once(load_candidates) + candidates, np.hstack([run.array(SEARCH_SCORES), scores])
     measured = {name: values[:, 0] for name, values in measure(study.data, scores).items()}
     table = candidate_table(candidates).assign(
         sensitivity=measured["sensitivity"],
@@ -44,5 +74,7 @@ def search_scores(run: Run) -> Artifacts:
         accuracy=(outcome.calls(scores) == outcome.codes).mean(axis=(0, 2)),
         auc=measured["auc"],
     )
-    predictions = _prediction_tables(study.design, folds, candidates, scores)
-    return {"predictions.parquet": predictions, "scores.parquet": table, SEARCH_SCORES: scores}
+    return {
+        "predictions.parquet": _prediction_tables(study.design, run.once(load_folds), candidates, scores),
+        "scores.parquet": table if len(table) == 1 else table[:-1],
+    }

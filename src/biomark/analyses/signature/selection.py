@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from biomark.analyses.common.folds import folds_table
-from biomark.analyses.signature.study import load_folds, load_panels, load_study, methods
+from biomark.analyses.signature.study import first_steps, load_folds, load_panels, load_study, methods, named_probes
 from biomark.data.tables import read_names
 from biomark.engine.checkpoints import Arrays
 from biomark.engine.pool import Pool
@@ -19,8 +19,8 @@ from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import BiomarkError
 from biomark.evaluation.search import Candidate
 from biomark.evaluation.splits import WHOLE, Split, splits_of
-from biomark.steps.base import Step
-from biomark.steps.model import fit_all
+from biomark.steps.base import Procedure, Step
+from biomark.steps.model import fit_all, prepared
 from biomark.steps.normalise.scaling import adjusted_blocks
 from biomark.steps.select.base import Ranked, Selector
 from biomark.steps.select.frft_entropy import MAX_SAMPLES, FrftEntropy, entropies, entropy_weights
@@ -39,6 +39,7 @@ def folds(run: Run) -> Artifacts:
     study = run.once(load_study)
     covariates(run.config, study.design)
     read_names(run.config.known_genes)
+    run.once(named_probes)
     return {"folds.parquet": folds_table(study, run.once(load_folds))}
 
 
@@ -56,29 +57,27 @@ def _entropy_columns(run: Run) -> dict[Split, list[str]]:
     return {split: [f"{name}_p{order}" for order in _orders(run)] for split, name in names.items() if _orders(run)}
 
 
-def _entropy_task(data: Dataset, item: tuple[Split, np.ndarray, list[float]]) -> Arrays:
-    split, codes, orders = item
-    return {"entropy": entropies(split.training(data, codes).arranged(), orders)}
+def _entropy_task(data: Dataset, item: tuple[Split, np.ndarray, Procedure, list[float]]) -> Arrays:
+    split, codes, first, orders = item
+    return {"entropy": entropies(prepared(first, split.training(data, codes)), orders)}
 
 
 @stage("transform", "entropy.parquet")
 def entropy(run: Run) -> Artifacts:
     study, columns = run.once(load_study), _entropy_columns(run)
     if columns and len(study.data) > MAX_SAMPLES:
-        raise BiomarkError(
-            f"The FRFT takes at most {MAX_SAMPLES:,} samples. Set selection.methods to moderated_t, or use data.where."
-        )
-    items = [(split, run.once(load_folds), _orders(run)) for split in columns]
+        raise BiomarkError(f"The FRFT takes at most {MAX_SAMPLES:,} samples. Set 'headline: fixed', or use data.where.")
+    items = [(split, run.once(load_folds), run.once(first_steps), _orders(run)) for split in columns]
     table = {"probe": study.probes}
     for names, result in zip(columns.values(), run.map("transform", _entropy_task, study.data, items), strict=True):
         table.update(zip(names, result["entropy"], strict=True))
     return {"entropy.parquet": pd.DataFrame(table, copy=False)}
 
 
-def _amplitude_tables(study: Study, orders: list[float]) -> Iterator[pd.DataFrame]:
+def _amplitude_tables(study: Study, first: Procedure, orders: list[float]) -> Iterator[pd.DataFrame]:
     from biomark.methods import frft
 
-    data = replace(study.data, covariates={"id": np.array(study.design.ids, object)}).arranged()
+    data = prepared(first, replace(study.data, covariates={"id": np.array(study.design.ids, object)}))
     linear = np.exp2(np.hstack([values for values, _ in adjusted_blocks(data)]))
     for order in orders:
         table = pd.DataFrame(frft.amplitudes(linear, order).T, columns=data.covariates["id"], copy=False)
@@ -89,7 +88,11 @@ def _amplitude_tables(study: Study, orders: list[float]) -> Iterator[pd.DataFram
 
 @stage("transform", "amplitudes.parquet")
 def amplitudes(run: Run) -> Artifacts:
-    return {"amplitudes.parquet": _amplitude_tables(run.once(load_study), run.config.selection.orders)}
+    return {
+        "amplitudes.parquet": _amplitude_tables(
+            run.once(load_study), run.once(first_steps), run.config.selection.orders
+        )
+    }
 
 
 def _largest(panels: list[Candidate]) -> dict[Ranker, Selector]:
@@ -98,17 +101,17 @@ def _largest(panels: list[Candidate]) -> dict[Ranker, Selector]:
 
 
 def _select_task(
-    data: Dataset, item: tuple[Split, np.ndarray, list[Selector], tuple[Path, list[str]] | None]
+    data: Dataset, item: tuple[Split, np.ndarray, Procedure, list[Selector], tuple[Path, list[str]] | None]
 ) -> Arrays:
-    split, codes, selectors, stored = item
+    split, codes, first, selectors, stored = item
     known: dict[Step, Ranked] = {}
     if stored:
         with pq.ParquetFile(stored[0]) as file:
             weights = entropy_weights(np.array(file.read(stored[1], use_threads=False).columns))
         ordered = [selector for selector in selectors if isinstance(selector, FrftEntropy)]
         known = {step: step.keep(row, data.values.probes) for step, row in zip(ordered, weights, strict=True)}
-    models = fit_all([(selector,) for selector in selectors], split.training(data, codes), known)
-    ranked = [cast(Ranked, model.steps[0]) for model in models]
+    models = fit_all([(*first, selector) for selector in selectors], split.training(data, codes), known)
+    ranked = [cast(Ranked, model.steps[-1]) for model in models]
     return {
         "ranker": np.repeat(np.arange(len(ranked)), [len(each.probes) for each in ranked]),
         "rank": np.concatenate([np.arange(1, len(each.probes) + 1) for each in ranked]),
@@ -120,7 +123,7 @@ def _select_task(
 @stage("select", "selection.parquet")
 def selection(run: Run) -> Artifacts:
     study, rankers, columns = run.once(load_study), _largest(run.once(load_panels)), _entropy_columns(run)
-    settings = run.once(load_folds), list(rankers.values())
+    settings = run.once(load_folds), run.once(first_steps), list(rankers.values())
     near = [(split, *settings, (run.path("entropy.parquet"), names)) for split, names in columns.items()]
     far = [(split, *settings, None) for split in _splits(run) if split not in columns]
     with closing(Pool(run.pool.jobs)) as local:  # the entropies are on this machine's disk

@@ -1,9 +1,10 @@
 """The stages of a signature run."""
 
-from biomark.analyses.signature.biomarkers import biomarkers
+from biomark.analyses.signature.biomarkers import biomarkers, probe_effects, search_biomarkers
+from biomark.analyses.signature.fixed import fixed_estimate, fixed_test
 from biomark.analyses.signature.models import models
 from biomark.analyses.signature.report import report
-from biomark.analyses.signature.scores import search_scores
+from biomark.analyses.signature.scores import fixed_scores, score_tables, search_scores
 from biomark.analyses.signature.selection import amplitudes, entropy, folds, selection
 from biomark.analyses.signature.summary import summary
 from biomark.analyses.signature.winner import winner
@@ -11,7 +12,17 @@ from biomark.config.schema import Config
 from biomark.engine.stage import Stage
 from biomark.study.fetch import fetch
 
+OF_THE_SEARCH = (entropy, selection, search_scores, winner, search_biomarkers)
+
 
 def stages(config: Config) -> list[Stage]:
-    transform = [folds, entropy, amplitudes] if config.amplitudes else [folds, entropy]
-    return [fetch, *transform, selection, search_scores, winner, biomarkers, models, summary, report]
+    everything = [
+        *(fetch, folds, entropy, amplitudes, selection),
+        *(fixed_scores, search_scores, score_tables),
+        *(fixed_estimate, fixed_test, winner, probe_effects, search_biomarkers, biomarkers, models, summary),
+        report,
+    ]
+    skipped = [] if config.amplitudes else [amplitudes]
+    if config.headline == "fixed":
+        skipped += OF_THE_SEARCH
+    return [stage for stage in everything if stage not in skipped]

@@ -1,18 +1,31 @@
-"""The dataset, the folds and the candidates of a signature run."""
+"""The dataset, the folds and the procedures of a signature run."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from biomark.analyses.common.folds import make_folds
 from biomark.config.schema import Config
+from biomark.data.annotation import genes_of
+from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
 from biomark.evaluation.search import Candidate, list_candidates
+from biomark.interpret.artefacts import FEWEST_FOR_A_LEVEL, Artefacts, find_artefacts
 from biomark.registry import PAPER_CLASSIFIERS
+from biomark.remarks import Remarks
+from biomark.steps.base import Procedure
+from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
+from biomark.steps.normalise.level import FEWEST_PROBES, Level
 from biomark.study.design import check_batches, make_design
-from biomark.study.fetch import stored_samples
+from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.study import Study, expression_study
+
+SIZES_SHOWN = (2, 3, 5, 10, 20, 50)
+MOST_NAMED = 5000
+# Filled gaps look like a narrower spread, which the other classifiers can read.
+LINEAR = ("linear_svm", "logistic")
 
 
 def _as_published(run: Run) -> Study:
@@ -35,6 +48,8 @@ def load_study(run: Run) -> Study:
     if run.config.protocol == "published":
         return _as_published(run)
     design = make_design(run.config, stored_samples(run))
+    if len(design.outcome.names) > 2 and (run.config.cutoff or run.config.prevalence):
+        raise BiomarkError("'cutoff' and 'prevalence' need two classes. Name labels.case and labels.control.")
     check_batches(design)
     if len(design.batches) > 1:
         design.remarks.note("Batches are centred on their training samples, and performance is judged within batch.")
@@ -43,6 +58,60 @@ def load_study(run: Run) -> Study:
 
 def load_folds(run: Run) -> np.ndarray:
     return make_folds(run, run.once(load_study))
+
+
+def load_artefacts(run: Run) -> Artefacts:
+    if run.config.protocol == "published":
+        return Artefacts(False, False, Remarks())
+    return find_artefacts(run.once(load_study).data)
+
+
+def first_steps(run: Run) -> Procedure:
+    """What every procedure of this run starts with."""
+    found, probes = run.once(load_artefacts), len(run.once(load_study).probes)
+    by_default = probes >= FEWEST_PROBES and run.config.protocol != "published" and not run.config.variables
+    needed = found.level or (found.gaps and probes >= FEWEST_FOR_A_LEVEL)
+    return (Level(equalise_gaps=found.gaps),) if by_default or needed else ()
+
+
+def named_probes(run: Run) -> tuple[int, ...]:
+    """`variables` as probe numbers. A gene stands for all its probes."""
+    wanted = {name.upper(): name for name in read_names(run.config.variables)}
+    if not wanted:
+        return ()
+    study, found = run.once(load_study), defaultdict(list)
+    for at, (probe, symbol) in enumerate(run.once(stored_annotation)["symbol"].items()):
+        for name in wanted.keys() & {probe.upper(), *genes_of(symbol.upper())}:
+            found[name].append(at)
+    if absent := [name for key, name in wanted.items() if key not in found]:
+        raise BiomarkError(
+            f"variables: no probe has the id or the gene symbol {listing(absent)}. Ids here look like "
+            f"{listing(study.probes[:3])}. Check the spelling, and that data.annotation gives symbols."
+        )
+    probes = np.unique(np.concatenate(list(found.values())))
+    if len(probes) > MOST_NAMED:
+        raise BiomarkError(f"variables: a panel has at most {MOST_NAMED:,} probes, and this has {len(probes):,}.")
+    if (empty := np.isnan(study.data.values.read(probes)).all(axis=0)).any():
+        raise BiomarkError(
+            f"variables: {listing(study.probes[probes[empty]])} is a control or has no values. Remove it."
+        )
+    return tuple(probes.tolist())
+
+
+def panel_sizes(run: Run) -> list[int]:
+    """The compact panel's size, and then the others whose performance is shown."""
+    if named := run.once(named_probes):
+        return [len(named)]
+    probes = len(run.once(load_study).probes)
+    return list(dict.fromkeys(min(size, probes) for size in (run.config.compact.size, *SIZES_SHOWN)))
+
+
+def fixed_procedures(run: Run) -> list[Procedure]:
+    """The fixed model, and then a panel of each size. A named panel is both."""
+    first = run.once(first_steps)
+    if named := run.once(named_probes):
+        return [(*first, NamedPanel(named))] * 2
+    return [(*first, WeightedRidge(size)) for size in (None, *run.once(panel_sizes))]
 
 
 def methods(config: Config) -> list[str]:
@@ -66,4 +135,6 @@ def load_candidates(run: Run) -> list[Candidate]:
         classifiers = [name for name in classifiers if name in PAPER_CLASSIFIERS]
         if not classifiers:
             raise BiomarkError(f"The published protocol has only these classifiers: {listing(PAPER_CLASSIFIERS)}.")
+    elif run.once(load_artefacts).gaps:
+        classifiers = [name for name in classifiers if name in LINEAR] or [LINEAR[-1]]
     return _candidates(run, classifiers)

@@ -1,29 +1,44 @@
 """The stage that gives a signature run's verdict."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
 from biomark.analyses.common.folds import note_fewer_folds
+from biomark.analyses.common.significance import stored_test
 from biomark.analyses.common.summary import Rows, rows, summarise
 from biomark.analyses.signature.biomarkers import STABILITY
-from biomark.analyses.signature.selection import stored_selection
-from biomark.analyses.signature.study import load_candidates, load_folds, load_study
-from biomark.analyses.signature.winner import SEARCH, Choice, Search, load_correction
+from biomark.analyses.signature.fixed import FIXED, Fixed, Size
+from biomark.analyses.signature.models import FORMULA, Formula
+from biomark.analyses.signature.scores import FIXED_SCORES
+from biomark.analyses.signature.study import load_artefacts, load_folds, load_study
+from biomark.analyses.signature.winner import Choice, Search, load_correction, search_with_headline, stored_search
 from biomark.engine.stage import Artifacts, Run, stage
-from biomark.evaluation.estimate import Estimate
+from biomark.evaluation.decisions import predictive_values
+from biomark.evaluation.estimate import Estimate, Interval, estimates
 from biomark.evaluation.permutation import Permutations
 from biomark.evaluation.search import Candidate
-from biomark.evaluation.splits import WHOLE
 from biomark.evaluation.verdict import verdict
 from biomark.interpret.audit import Audited, audit
+from biomark.interpret.effects import is_paired
 from biomark.interpret.genes import Overlap, known_overlap
+from biomark.interpret.stability import Stability
+from biomark.study.dataset import Dataset
 from biomark.study.design import covariates
 from biomark.study.fetch import stored_remarks
+
+
+@dataclass(frozen=True)
+class Tested(Choice):
+    permutation: Permutations | None
 
 
 @dataclass(frozen=True)
 class Compact(Candidate):
     estimate: Estimate
     probes: list[str]
+    formula: Formula
+    sizes: list[Size]
 
 
 @dataclass(frozen=True)
@@ -32,50 +47,82 @@ class Results:
     probes: int
     scale: str
     folds: int
-    candidates: int
+    headline: Literal["fixed", "search"]
     winner: Candidate
     estimate: Estimate
-    compact: Compact
-    selectors: dict[str, Choice]
-    stability: dict[str, float | None]
-    covariates: list[Audited]
     permutation: Permutations | None
+    fixed: Tested
+    search: Search | None
+    candidates: int
+    selectors: dict[str, Choice]
+    compact: Compact
+    supported: int
+    """The probes of the whole array that pass the false discovery rate."""
+    paired: bool
+    stability: Stability | None
+    covariates: list[Audited]
     known_genes: Overlap | None
     ranking: Rows
     top_biomarkers: Rows
 
 
+def _judge(run: Run) -> Callable[[Dataset], Interval]:
+    """The headline's AUC within other strata."""
+    if search_with_headline(run):
+        correction = run.once(load_correction)
+        picks = correction.winners()
+        return lambda data: correction.estimate(picks, data)["auc"]
+    scores = run.array(FIXED_SCORES)[:, :1]
+    return lambda data: estimates(data, scores)[0][0]["auc"]
+
+
 @stage("rank", "summary.json")
 def summary(run: Run) -> Artifacts:
-    study, folds, search = run.once(load_study), run.once(load_folds), run.load(SEARCH, Search)
-    remarks, table = stored_remarks(run) + study.design.remarks, run.table("biomarkers.parquet")
+    config, study, folds = run.config, run.once(load_study), run.once(load_folds)
+    remarks = stored_remarks(run) + study.design.remarks + run.once(load_artefacts).remarks
     note_fewer_folds(run, folds, remarks)
-    if "reorder_frequency" in table:
-        kept = table["reorder_frequency"].mean()
-        (remarks.warn if kept < 0.75 else remarks.note)(
-            f"The FRFT depends on the order of the samples within a class, which is arbitrary. Other orders keep "
-            f"{kept:.0%} of these probes on average; the column reorder_frequency shows which."
-        )
-    correction, small = run.once(load_correction), search.compact
-    picks, names = correction.winners(), covariates(run.config, study.design)
-    panel = study.probes[run.once(stored_selection)[WHOLE][small.winner.selector].probes].tolist()
+    own, search, leader = run.load(FIXED, Fixed), run.once(stored_search), search_with_headline(run)
+    fixed, table, panel = (
+        Tested(own.winner, own.estimate, stored_test(run)),
+        run.table("biomarkers.parquet"),
+        run.table("compact.parquet"),
+    )
+    headline = leader or fixed
+
+    def in_use(estimate: Estimate) -> Estimate:
+        return estimate | predictive_values(estimate, config.prevalence) if config.prevalence else estimate
+
     results = Results(
         protocol="in_fold",
         probes=len(study.probes),
         scale=study.scale,
         folds=folds.max() + 1,
-        candidates=len(run.once(load_candidates)),
-        winner=search.winner,
-        estimate=search.estimate,
-        compact=Compact(**asdict(small.winner), estimate=small.estimate, probes=panel),
-        selectors=search.selectors,
-        stability=run.load(STABILITY, dict[str, float | None]),
-        covariates=audit(study, names, folds, lambda data: correction.estimate(picks, data)["auc"], remarks),
-        permutation=search.permutation,
+        headline="search" if leader else "fixed",
+        winner=headline.winner,
+        estimate=in_use(headline.estimate),
+        permutation=headline.permutation,
+        fixed=fixed,
+        search=search,
+        candidates=search.candidates if search else 0,
+        selectors=search.selectors if search else {},
+        compact=Compact(
+            method=own.winner.method,
+            p=None,
+            top=len(panel),
+            classifier=own.winner.classifier,
+            estimate=in_use(own.compact),
+            probes=panel["probe"].tolist(),
+            formula=run.load(FORMULA, Formula),
+            sizes=own.sizes,
+        ),
+        supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
+        paired=is_paired(study.data),
+        stability=run.load(STABILITY, list[Stability | None])[0],
+        covariates=audit(study, covariates(config, study.design), folds, _judge(run), remarks),
         known_genes=known_overlap(run, table, remarks),
-        ranking=rows(run.table("ranking.parquet")),
+        ranking=rows(run.table("ranking.parquet")) if search else [],
         top_biomarkers=rows(table.head(10)),
     )
-    found = verdict(search.estimate["auc"], 0.5, search.permutation.p if search.permutation else None)
-    wording = "analyses/signature/wording.txt"
-    return {"summary.json": summarise("signature", study.design, remarks, found, wording, results)}
+    found = verdict(headline.estimate["auc"], 0.5, headline.permutation, by_interval=leader is not None)
+    wording, facts = "analyses/signature/wording.txt", {"config": config, "biomarkers": table, "panel": panel}
+    return {"summary.json": summarise("signature", study.design, remarks, found, wording, results, **facts)}

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from biomark.analyses.common.significance import TEST, permute_procedure
 from biomark.analyses.trees.study import compared_trees, filtered, load_study, preparation, record_fields, targets_of
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.cross_validate import cross_validate
 from biomark.evaluation.estimate import estimates
-from biomark.evaluation.splits import leave_one_out
+from biomark.evaluation.splits import leave_one_out, plan_folds
 from biomark.steps.base import Procedure
 from biomark.study.study import Study
+
+TEST_FOLDS = 10
 
 
 def _tables(study: Study, which: dict[str, str], target: int, scores: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -49,3 +52,10 @@ def scores(run: Run) -> Artifacts:
                 tables.append(_tables(study, which, target, own))
     predictions, rows = zip(*tables, strict=True)
     return {"predictions.parquet": pd.concat(predictions), "scores.parquet": pd.concat(rows)}
+
+
+@stage("rank", TEST)
+def permutations(run: Run) -> Artifacts:
+    """In ten folds, since leaving out each subject for each permutation would cost the square of the cohort."""
+    data, procedure = run.once(load_study).data, (*run.once(preparation), compared_trees(run)[0])
+    return permute_procedure(run, procedure, data, plan_folds(data, TEST_FOLDS), together=10, slow=True)

@@ -11,20 +11,24 @@ from biomark.data.cells import is_missing
 from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
+from biomark.interpret.artefacts import Artefacts, find_artefacts
 from biomark.methods.trees.renormalisation import RIBOSOMAL
 from biomark.outcomes.targets import Targets
+from biomark.steps.base import Procedure
 from biomark.steps.learn.tree import Tree
-from biomark.steps.model import fit
+from biomark.steps.model import prepared
+from biomark.steps.normalise.level import Level
 from biomark.steps.normalise.runs import Renormalise
 from biomark.steps.select.filters import Filters
 from biomark.study.dataset import Dataset
-from biomark.study.design import Design, choose_samples, covariates, make_design
+from biomark.study.design import Design, check_batches, choose_samples, covariates, make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.fields import as_numbers, find_field, levels
 from biomark.study.study import Study, expression_study
 
 MOST_LEVELS_OF_A_CODE = 5
 MOST_CLASSES = 30
+USUAL_BACKGROUND = 100
 
 
 def _target(name: str, values: pd.Series, heuristic: str) -> tuple[np.ndarray, list[str]]:
@@ -60,6 +64,7 @@ def _design(config: Config, metadata: pd.DataFrame) -> Design:
         design.remarks.note(f"Left out {left_out}.", "excluded")
     if len(design.outcome.names) != 2:
         raise BiomarkError("The filters compare cases with controls. Name labels.case and labels.control.")
+    check_batches(design)
     columns = {name: design.samples[name] for name in names} or {"class": pd.Series(design.outcome.labels)}
     table, choices = zip(*(_target(*item, config.trees.heuristic) for item in columns.items()), strict=True)
     classes, numbers = design.outcome.names, np.column_stack(table).astype(float)
@@ -99,11 +104,32 @@ def _reference(run: Run) -> tuple[int, ...]:
     )
 
 
-def preparation(run: Run) -> tuple[Renormalise, Filters]:
+def load_artefacts(run: Run) -> Artefacts:
+    return find_artefacts(run.once(load_study).data, linear=True)
+
+
+def renormalisation(run: Run) -> Renormalise:
+    runs = run.once(load_study).design.batches
+    return Renormalise(_reference(run) if len(runs) > 1 else (), run.config.trees.pool_below)
+
+
+def probe_filters(run: Run) -> Filters:
+    """The usual background suits an array's intensities. Ratios, logs of another kind and Cts have none."""
+    settings, values = run.config.trees, run.once(load_study).data.values
+    bright = np.nanquantile(values.read(values.probes[:: 1 + len(values.probes) // 2000]), 0.9)
+    usual = USUAL_BACKGROUND if bright > USUAL_BACKGROUND and run.once(load_study).scale != "ct" else 0
+    background = usual if settings.background is None else settings.background
+    return Filters(background, settings.p_value, settings.fold_down, settings.fold_up)
+
+
+def normalisation(run: Run) -> Procedure:
+    level = (Level(linear=True),) if run.once(load_artefacts).level else ()
+    return run.once(renormalisation), *level
+
+
+def preparation(run: Run) -> Procedure:
     """The steps that come before every tree."""
-    settings, runs = run.config.trees, run.once(load_study).design.batches
-    filters = Filters(settings.background, settings.p_value, settings.fold_down, settings.fold_up)
-    return Renormalise(_reference(run) if len(runs) > 1 else (), settings.pool_below), filters
+    return *run.once(normalisation), run.once(probe_filters)
 
 
 def compared_trees(run: Run) -> list[Tree]:
@@ -115,7 +141,4 @@ def compared_trees(run: Run) -> list[Tree]:
 
 def filtered(run: Run) -> Dataset:
     """The whole cohort, renormalised and filtered on all its samples."""
-    data = run.once(load_study).data
-    for step in fit(run.once(preparation), data).steps:
-        data = replace(data, values=step.apply(data))
-    return data
+    return prepared(run.once(preparation), run.once(load_study).data)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from biomark.analyses.common.significance import stored_test
 from biomark.analyses.common.summary import Rows, rows, summarise
 from biomark.analyses.trees.record import check_targets_against_runs
-from biomark.analyses.trees.study import load_study, targets_of
+from biomark.analyses.trees.study import load_artefacts, load_study, targets_of
 from biomark.analyses.trees.whole_cohort import PREPARED, Grown
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import count
 from biomark.evaluation.estimate import Estimate, Interval
+from biomark.evaluation.permutation import Permutations
 from biomark.evaluation.verdict import verdict
 from biomark.remarks import Remarks
 from biomark.study.fetch import stored_remarks
@@ -21,6 +23,7 @@ class Results:
     scale: str
     targets: list[str]
     estimate: Estimate
+    permutation: Permutations | None
     tied_trees: int
     best_score: float
     ranking: Rows
@@ -30,7 +33,9 @@ class Results:
 @stage("rank", "summary.json")
 def summary(run: Run) -> Artifacts:
     study, grown, scores = run.once(load_study), run.load("trees.json", Grown), run.table("scores.parquet")
-    remarks = stored_remarks(run) + study.design.remarks + run.load(PREPARED, Remarks)
+    remarks = (
+        stored_remarks(run) + study.design.remarks + run.once(load_artefacts).remarks + run.load(PREPARED, Remarks)
+    )
     folds = run.table("predictions.parquet").query("protocol == 'in_fold'").drop_duplicates("sample")
     if empty := int((folds["probes"] == 0).sum()):
         remarks.warn(
@@ -49,10 +54,13 @@ def summary(run: Run) -> Artifacts:
         scale=study.scale,
         targets=targets_of(study).targets,
         estimate={"accuracy": accuracy},
+        permutation=stored_test(run),
         tied_trees=grown.tied_trees,
         best_score=grown.best_score,
         ranking=rows(scores),
         top_biomarkers=rows(biomarkers.head(10)),
     )
-    found, wording = verdict(accuracy, study.data.outcome.chance), "analyses/trees/wording.txt"
+    found, wording = verdict(accuracy, study.data.outcome.chance, results.permutation), "analyses/trees/wording.txt"
+    if not run.table("filters.parquet")["probes"][1]:  # nothing is above the background, so nothing was tested
+        found = "not assessed"
     return {"summary.json": summarise("trees", study.design, remarks, found, wording, results, biomarkers=biomarkers)}

@@ -1,18 +1,26 @@
 """The stages that fit to all samples: the runs and filters, the tied-best trees with their probes, and the model."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from biomark.analyses.common.export import export
-from biomark.analyses.trees.study import compared_trees, filtered, load_study, preparation
+from biomark.analyses.trees.study import (
+    compared_trees,
+    filtered,
+    load_study,
+    normalisation,
+    preparation,
+    probe_filters,
+    renormalisation,
+)
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import count
 from biomark.methods.trees.nodes import Node, attributes, renamed
 from biomark.remarks import Remarks
-from biomark.steps.model import fit
+from biomark.steps.model import fit, prepared
 from biomark.study.fetch import stored_annotation
 
 TREES_KEPT = 20
@@ -30,14 +38,13 @@ class Grown:
 
 
 def _filter_tests(run: Run) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    data, (renormalise, filters) = run.once(load_study).data, run.once(preparation)
-    return filters.test(replace(data, values=renormalise.fit(data).apply(data)))
+    return run.once(probe_filters).test(prepared(run.once(normalisation), run.once(load_study).data))
 
 
 @stage("rank", "runs.parquet", "filters.parquet", PREPARED)
 def runs_and_filters(run: Run) -> Artifacts:
-    study, (renormalise, filters), remarks = run.once(load_study), run.once(preparation), Remarks()
-    found, names = renormalise.compare(study.data), study.design.batches
+    study, filters, remarks = run.once(load_study), run.once(probe_filters), Remarks()
+    found, names = run.once(renormalisation).compare(study.data), study.design.batches
     if len(names) == 1:
         remarks.note("There is one run, so renormalisation is skipped. Name runs with 'batch'.")
     elif found.pools.max():
@@ -48,6 +55,8 @@ def runs_and_filters(run: Run) -> Artifacts:
     runs = {"run": names, "samples": np.bincount(study.data.batch), "pool": found.pools + 1, "factor": found.factors}
     runs |= {f"deviation from {name}": found.deviation[at] for at, name in enumerate(names)}
 
+    if run.config.trees.background is None and not filters.background:
+        remarks.note("These values are no array intensities, so no background applies. trees.background sets one.")
     steps = ["all probes", f"above {filters.background:g} in every run", f"Student's t, p < {filters.p_value:g}"]
     steps.append(f"ratio < {filters.fold_down:g} or > {filters.fold_up:g}")
     left = [len(study.probes), *run.once(_filter_tests)[0].sum(axis=1)]
@@ -83,4 +92,6 @@ def tied_trees(run: Run) -> Artifacts:
 @stage("rank", "model.json")
 def model(run: Run) -> Artifacts:
     study = run.once(load_study)
+    if not len(run.once(filtered).values.probes):
+        return {}
     return {"model.json": export(run, study, fit((*run.once(preparation), compared_trees(run)[0]), study.data))}

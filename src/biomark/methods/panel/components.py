@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from biomark.methods import roc
 
@@ -54,7 +54,7 @@ def kmo(correlations: np.ndarray) -> tuple[float, np.ndarray]:
 def bartlett(eigenvalues: np.ndarray, n: int) -> dict[str, float]:
     p = len(eigenvalues)
     chi2, df = -(n - 1 - (2 * p + 5) / 6) * np.log(eigenvalues).sum(), p * (p - 1) // 2
-    return {"chi2": chi2, "df": df, "p": stats.chi2.sf(chi2, df)}
+    return {"chi2": chi2, "df": df, "p": special.chdtrc(df, max(chi2, 0))}
 
 
 def parallel_analysis(

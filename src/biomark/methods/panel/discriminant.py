@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 TOLERANCE = 0.001
 F_TO_ENTER, F_TO_REMOVE = 3.84, 2.71
@@ -33,7 +33,7 @@ def significance(eigenvalue: float, n: int, p: int) -> dict[str, float]:
         "wilks": wilks,
         "chi2": chi2,
         "df": p,
-        "p": stats.chi2.sf(chi2, p),
+        "p": special.chdtrc(p, max(chi2, 0)),
     }
 
 
@@ -51,7 +51,7 @@ def box_m(groups: list[np.ndarray]) -> dict[str, float] | None:
     df2 = (df1 + 2) / abs(c2 - c1**2)
     b = df2 / (1 - c1 + 2 / df2)
     f = m * (1 - c1 - df1 / df2) / df1 if c2 > c1**2 else df2 * m / (df1 * (b - m))
-    return {"M": m, "F": f, "df1": df1, "df2": df2, "p": stats.f.sf(f, df1, df2)}
+    return {"M": m, "F": f, "df1": df1, "df2": df2, "p": special.fdtrc(df1, df2, max(f, 0))}
 
 
 class Discriminant:

@@ -1,14 +1,9 @@
 """Binary logistic regression, with SPSS's statistics and its forward stepwise rule."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
-from sklearn.linear_model import LogisticRegression
-from statsmodels.discrete.discrete_model import Logit
+from scipy import special
 
 from biomark.methods.panel.components import z_scores
 from biomark.methods.panel.discriminant import TOLERANCE
@@ -16,14 +11,6 @@ from biomark.methods.panel.discriminant import TOLERANCE
 P_TO_ENTER, P_TO_REMOVE = 0.05, 0.10
 # Log odds for one standard deviation. Past this, the classes are as good as separated.
 LARGEST_EFFECT = 15.0
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """statsmodels warns of the separation that biomark detects and explains itself."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="statsmodels")
-        yield
 
 
 def deviance(log_odds: np.ndarray, is_case: np.ndarray) -> float:
@@ -54,29 +41,53 @@ class Fit:
         return change @ self.coefficients, np.sqrt(variances)
 
 
+def _newton(
+    design: np.ndarray, is_case: np.ndarray, start: np.ndarray, penalty: float = 0.0
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The coefficients and their information matrix, or None if they don't converge.
+
+    A permutation test fits thousands of small models, for which a library's set-up costs more than the fit.
+    """
+    coefficients, penalties = start.copy(), np.append(0, np.full(len(start) - 1, penalty))
+    for _ in range(30):
+        probability = special.expit(design @ coefficients)
+        information = (design.T * (probability * (1 - probability))) @ design + np.diag(penalties)
+        try:
+            step = np.linalg.solve(information, (is_case - probability) @ design - penalties * coefficients)
+        except np.linalg.LinAlgError:
+            return None
+        coefficients += step
+        if np.abs(step).max() < 1e-8:
+            return coefficients, information
+        if not np.abs(coefficients[1:]).max(initial=0) < 10 * LARGEST_EFFECT:
+            break
+    return None
+
+
 def maximum_likelihood(
     z: np.ndarray, is_case: np.ndarray, variables: list[int], start: np.ndarray | None = None
 ) -> Fit | None:
     """None when the classes are separated, or so nearly that the coefficients mean nothing."""
     design = _design(z, variables)
-    try:
-        with np.errstate(all="ignore"):
-            model = Logit(is_case.astype(float), design, check_rank=False, hasconst=True)
-            result = model.fit(start, maxiter=30, disp=False, tol=1e-7, warn_convergence=False, callback=lambda _: None)
-    except np.linalg.LinAlgError:
-        return None
-    sound = result.mle_retvals["converged"] and np.abs(result.params[1:]).max(initial=0) < LARGEST_EFFECT
-    if sound and result.normalized_cov_params is not None:
-        return Fit(variables, result.params, result.normalized_cov_params, design @ result.params)
+    found = _newton(design, is_case, np.zeros(design.shape[1]) if start is None else start)
+    if found and np.abs(found[0][1:]).max(initial=0) < LARGEST_EFFECT:
+        return Fit(variables, found[0], np.linalg.inv(found[1]), design @ found[0])
     return None if start is None else maximum_likelihood(z, is_case, variables)
 
 
 def ridge(z: np.ndarray, is_case: np.ndarray, variables: list[int]) -> Fit:
     """A standard normal prior on each effect, narrowed when the variables are many."""
-    weights = np.full(len(z), min(1, 10 / len(variables)))
-    model = LogisticRegression(max_iter=1000, tol=1e-8).fit(z[:, variables], is_case, weights)
-    coefficients = np.append(model.intercept_, model.coef_)
-    return Fit(variables, coefficients, None, _design(z, variables) @ coefficients)
+    own, basis = z[:, variables], None
+    if len(variables) > len(z):  # the effects lie in the span of the subjects
+        strengths, vectors = np.linalg.eigh(own @ own.T)
+        kept = strengths > 1e-9 * strengths[-1]
+        own, basis = vectors[:, kept] * np.sqrt(strengths[kept]), vectors[:, kept] / np.sqrt(strengths[kept])
+    design = np.column_stack([np.ones(len(z)), own])
+    found = _newton(design, is_case, np.zeros(design.shape[1]), max(1, len(variables) / 10))
+    assert found is not None, "the penalty bounds the coefficients"
+    intercept, effects = np.split(found[0], [1])
+    effects = effects if basis is None else basis @ effects @ z[:, variables]
+    return Fit(variables, np.append(intercept, effects), None, design @ found[0])
 
 
 def fit_statistics(fit: Fit, is_case: np.ndarray) -> dict[str, float]:
@@ -88,7 +99,11 @@ def fit_statistics(fit: Fit, is_case: np.ndarray) -> dict[str, float]:
         "minus2ll_null": null,
         "chi2": null - own,
         "df": len(fit.variables),
-        "p": np.nan if fit.covariance is None else stats.chi2.sf(null - own, len(fit.variables)),
+        "p": np.nan
+        if fit.covariance is None
+        else special.chdtrc(len(fit.variables), max(null - own, 0))
+        if fit.variables
+        else np.nan,
         "cox_snell": cox_snell,
         "nagelkerke": cox_snell / (1 - np.exp(-null / n)),
     }
@@ -107,7 +122,11 @@ def hosmer_lemeshow(probability: np.ndarray, is_case: np.ndarray) -> tuple[dict[
     group = np.minimum(np.array(groups), current - (current > 0 and held < target / 2))[block]
     table = n, observed, expected = np.array([np.bincount(group, weights) for weights in (None, is_case, probability)])
     chi2 = ((observed - expected) ** 2 / np.maximum(expected * (1 - expected / n), 1e-12)).sum()
-    return {"chi2": chi2, "df": max(len(n) - 2, 0), "p": stats.chi2.sf(chi2, len(n) - 2)}, table.T
+    return {
+        "chi2": chi2,
+        "df": max(len(n) - 2, 0),
+        "p": special.chdtrc(len(n) - 2, chi2) if len(n) > 2 else np.nan,
+    }, table.T
 
 
 def score_tests(z: np.ndarray, is_case: np.ndarray, fit: Fit) -> np.ndarray:

@@ -43,6 +43,7 @@ class Renormalise(Step):
     pool_below: float
 
     fitted = RunFactors
+    blind = True
 
     def compare(self, data: Dataset) -> Renormalisation:
         reference = data.values.read(np.array(self.reference, int))

@@ -1,7 +1,7 @@
 """Filling gaps, centring batches and standardising, all blind to the outcome."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,14 +27,22 @@ def _adjust(values: np.ndarray, batch: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return mean, offsets
 
 
+def eligible(values: np.ndarray, detected: np.ndarray) -> np.ndarray:
+    """Which probes may be chosen: those that vary, and are detected in enough samples."""
+    varies = np.fmax.reduce(values, axis=0) - np.fmin.reduce(values, axis=0) > 1e-10
+    return varies & (len(values) - detected <= MOST_ABSENT * len(values) + 1e-9)
+
+
+def _needs_adjusting(values: np.ndarray, batch: np.ndarray) -> bool:
+    return bool(np.ptp(batch) or np.isnan(values.min()))
+
+
 def adjusted_blocks(data: Samples) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Runs of probes with gaps filled and batches centred, and which of them may be chosen."""
-    batched = np.ptp(data.batch) > 0
     for values, detected in data.values.blocks():
-        if batched or (detected.min() < len(values) and np.isnan(values).any()):
+        if _needs_adjusting(values, data.batch):
             _adjust(values, data.batch)
-        present = len(values) - detected <= MOST_ABSENT * len(values) + 1e-9
-        yield values, present & (np.ptp(values, axis=0) > 1e-10)
+        yield values, eligible(values, detected)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,28 @@ class Scaling(Fitted):
         sd = values.std(axis=0)
         return cls(probes, mean, np.where(sd < 1e-12, 1, sd), np.vstack([offsets, np.zeros(len(probes))]))
 
+    @classmethod
+    def learn_all(cls, data: Samples) -> tuple[Self, np.ndarray]:
+        """For every probe, with their (probes, samples) float32 z-scores: all 0 for one that can't be chosen."""
+        width, start = len(data.values.probes), 0
+        mean, sd, offsets = np.empty(width), np.empty(width), np.zeros((data.batch.max() + 2, width))
+        z = np.empty((width, len(data)), np.float32)
+        for values, detected in data.values.blocks():
+            own = slice(start, start + len(detected))
+            if _needs_adjusting(values, data.batch):
+                _, offsets[:-1, own] = _adjust(values, data.batch)
+            mean[own] = values.mean(axis=0)
+            values -= mean[own]
+            spread = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
+            sd[own] = np.where(spread < 1e-12, 1, spread)
+            values *= eligible(values, detected) / sd[own]
+            z[own], start = values.T, own.stop
+        return cls(data.values.probes, mean, sd, offsets), z
+
+    def of(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The fields for some of its probes."""
+        return self.probes[columns], self.mean[columns], self.sd[columns], self.offsets[:, columns]
+
     def z_scores(self, samples: Samples) -> np.ndarray:
         offsets = self.offsets[np.minimum(samples.batch, len(self.offsets) - 1)]
         z = (samples.values.read(self.probes) - offsets - self.mean) / self.sd
@@ -61,12 +91,16 @@ class Scaling(Fitted):
         return Values(self.z_scores(samples), self.probes)
 
     def narrow(self, wanted: Probes) -> tuple[Self, Probes]:
-        return self, self.probes
+        if wanted is None:
+            return self, self.probes
+        probes, mean, sd, offsets = self.of(np.flatnonzero(np.isin(self.probes, wanted)))
+        return replace(self, probes=probes, mean=mean, sd=sd, offsets=offsets), probes
 
 
 @dataclass(frozen=True)
 class Standardise(Step):
     fitted = Scaling
+    blind = True
 
     def fit(self, data: Dataset) -> Scaling:
         return Scaling.learn(data, data.values.probes)

@@ -1,6 +1,7 @@
 """Selection by the entropy of FRFT amplitudes (Antovski et al. 2019)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,12 @@ def entropy_weights(entropy: np.ndarray) -> np.ndarray:
     np.maximum(weights, 0, out=weights)
     weights /= np.maximum(weights.sum(axis=-1, keepdims=True, where=~np.isnan(entropy)), 1e-300)
     return weights
+
+
+def reordered_entropies(data: Dataset, order: float, number: int) -> np.ndarray:
+    """At one order, with the samples of each class in another seeded sequence."""
+    seed = int(np.random.SeedSequence([data.seed, 2, number]).generate_state(1)[0])
+    return entropies(replace(data, seed=seed).arranged(), [order])[0]
 
 
 class FrftEntropy(Selector):

@@ -18,4 +18,5 @@ class ModeratedT(Selector):
     def rate(data: Dataset, orders: Sequence[float]) -> np.ndarray:
         from biomark.methods.moderated import moderated_fit
 
-        return np.sqrt(moderated_fit(adjusted_blocks(data), data.outcome.contrast(), data.batch).f)[None]
+        batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
+        return np.sqrt(moderated_fit(adjusted_blocks(data), data.outcome.contrast(), batches).f)[None]

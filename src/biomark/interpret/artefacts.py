@@ -1,0 +1,68 @@
+"""Two ways in which a whole sample, and no gene, can differ by class: its level and its gaps."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from biomark.methods.arrays import correlations, mean_of_known, within_batch
+from biomark.remarks import Remarks
+from biomark.steps.normalise.level import SURVEYED, Level
+from biomark.study.dataset import Dataset
+
+FEWEST_FOR_A_LEVEL = 10
+ONE_WAY = 0.7
+"""A shift of level moves at least this share of the probes the same way."""
+
+
+@dataclass(frozen=True)
+class Artefacts:
+    level: bool
+    gaps: bool
+    remarks: Remarks
+
+
+def _z(values: np.ndarray, data: Dataset) -> np.ndarray:
+    """(columns, contrasts) z statistics of association with the outcome, within batch."""
+    centred = within_batch(np.nan_to_num(values - mean_of_known(values)), data.batch)
+    return correlations(centred, within_batch(data.outcome.contrast(), data.batch)) * np.sqrt(len(data) - 1)
+
+
+def _level_follows(data: Dataset, linear: bool) -> bool:
+    values = data.values.read(data.values.probes[:: 1 + len(data.values.probes) // SURVEYED])
+    each = _z(np.log2(values) if linear else values, data)
+    each = each[np.abs(each).max(axis=1) > 1e-9]
+    if len(each) < FEWEST_FOR_A_LEVEL:
+        return False
+    (overall,) = _z(Level(linear).fit(data).levels(data.values)[:, None], data)
+    return bool(((np.abs(overall) > 2) & ((each * overall > 0).mean(axis=0) >= ONE_WAY)).any())
+
+
+def _gaps_follow(data: Dataset) -> bool:
+    """In a sample's count of them, or in any one probe's."""
+    totals, strongest, tested = np.zeros(len(data)), 0.0, 0
+    for values, _ in data.values.blocks():
+        if np.isnan(values.sum()):
+            gaps = np.isnan(values)
+            gaps = gaps[:, (gaps.sum(axis=0) > 0) & ~gaps.all(axis=0)].astype(float)
+            totals += gaps.sum(axis=1)
+            strongest, tested = max(strongest, np.abs(_z(gaps, data)).max(initial=0)), tested + gaps.shape[1]
+    if not tested:
+        return False
+    in_count = np.ptp(totals) > 0 and np.abs(_z(np.sqrt(totals)[:, None], data)).max() > 2.3
+    return bool(in_count or strongest > -NormalDist().inv_cdf(0.005 / tested))
+
+
+def find_artefacts(data: Dataset, linear: bool = False) -> Artefacts:
+    found = Artefacts(_level_follows(data, linear), _gaps_follow(data), Remarks())
+    if found.level:
+        found.remarks.warn(
+            "The samples' overall level follows class: most probes shift the same way, as with a difference in "
+            "processing. Each sample's level was removed, and every figure rests on what remains."
+        )
+    if found.gaps:
+        found.remarks.warn(
+            "Missing values follow class, as with a difference in processing. Filled gaps look like a narrower "
+            "spread, so the figures rest on models that can't read that."
+        )
+    return found

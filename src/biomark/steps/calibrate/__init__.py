@@ -1,0 +1,1 @@
+"""Steps that turn held-out scores into decisions."""

@@ -1,0 +1,187 @@
+"""The fixed model: a weighted ridge with nothing to tune, and the small panels that share its form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from biomark.methods import ridge
+from biomark.methods.arrays import codes_of, correlations, mean_of_known, softmax, within_batch
+from biomark.outcomes.base import Outcome
+from biomark.steps.base import Step
+from biomark.steps.normalise.scaling import Scaling
+from biomark.steps.select.base import Ranked, best_probes, no_probe
+from biomark.study.dataset import Dataset, Samples
+from biomark.study.values import Values
+
+PANEL_CANDIDATES = 300
+NEAR_COPY = 0.8
+"""Two probes are near-copies if they correlate this much among samples of one class."""
+LOG_ODDS = 4.0
+"""Of a unit change in a 0/1 target, at a probability of a half."""
+OUTCOMES_AT_ONCE = 25
+
+
+@dataclass(frozen=True)
+class Linear(Scaling):
+    weights: np.ndarray
+    """(contrasts, probes), of the z-scores."""
+    intercepts: np.ndarray
+    as_read: np.ndarray
+    """Whether it takes the values as they were read, as an assay of a few probes must."""
+
+    def margins(self, samples: Samples) -> np.ndarray:
+        samples = replace(samples, values=samples.values.as_read()) if self.as_read else samples
+        return self.z_scores(samples) @ self.weights.T + self.intercepts
+
+    def apply(self, samples: Samples) -> Values:
+        return Values(softmax(self.margins(samples)))
+
+
+class _Problem:
+    """An outcome as a regression. Each subject counts once, and each class as much as another."""
+
+    def __init__(self, data: Dataset, outcome: Outcome) -> None:
+        self.targets = LOG_ODDS * within_batch(outcome.contrast(), data.batch)
+        unit = codes_of(data.subject * len(data) + outcome.levels)
+        self.shares = 1 / np.bincount(unit)[unit]
+        first = np.unique(unit, return_index=True)[1]
+        counts = self.shares * outcome.take(first).balance()[unit]
+        self.counts = counts / counts.mean()
+        self.contrasts = within_batch(self.shares[:, None] * self.targets, data.batch).T
+
+    def centre(self, z: np.ndarray) -> np.ndarray:
+        """The point midway between the classes, of (probes, samples) z-scores."""
+        return z @ (self.counts / len(self.counts)).astype(z.dtype)
+
+    @staticmethod
+    def model(scaling: tuple[np.ndarray, ...], weights: np.ndarray, centre: np.ndarray, as_read: bool) -> Linear:
+        intercepts = -weights @ centre
+        probes, mean, sd, offsets = scaling
+        return Linear(probes, mean, sd, offsets, weights, intercepts, np.array(as_read))
+
+
+class _Probes:
+    """A training set's probes, standardised once for any number of outcomes."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.scaling, self.z = Scaling.learn_all(data)
+        self.usable = self.z.any(axis=1)
+        self.variances = (self.scaling.sd**2 * self.usable).astype(np.float32)
+        if not self.usable.any():
+            raise no_probe()
+
+    def t_squared(self, problems: Sequence[_Problem]) -> np.ndarray:
+        """(problems, contrasts, probes)"""
+        t2 = ridge.t_squared(self.z, self.variances, np.vstack([problem.contrasts for problem in problems]))
+        return t2.reshape(len(problems), -1, len(self.z))
+
+    def ranked(self, t2: np.ndarray, top: int) -> np.ndarray:
+        """Columns, best first. With several contrasts they take turns, so that each class has its markers."""
+        lists = [best_probes(np.where(self.usable, own, np.nan), top) for own in t2]
+        return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist()))[:top])
+
+    def fit(self, problem: _Problem, t2: np.ndarray) -> Linear:
+        top = min(ridge.TOP, int(self.usable.sum()))
+        chosen = [np.flatnonzero((own >= np.partition(own, -top)[-top]) & self.usable) for own in t2]
+        columns = chosen[0] if len(chosen) == 1 else np.unique(np.concatenate(chosen))
+        weights, centre = np.zeros((len(t2), len(columns))), np.empty(len(columns))
+        for at, own in enumerate(chosen):
+            z, places = self.z[own], slice(None) if len(chosen) == 1 else columns.searchsorted(own)
+            middle = problem.centre(z)
+            centre[places] = middle
+            z -= middle[:, None]
+            importance = ridge.probe_weights(t2[at, own])
+            weights[at, places] = ridge.weighted_ridge(z, importance, problem.targets[:, at], problem.counts)
+        return problem.model(self.scaling.of(columns), weights, centre, as_read=False)
+
+
+def _products(z: np.ndarray, targets: np.ndarray, problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
+    """A panel's penalised normal equations, from (samples, probes) z-scores."""
+    weighted = z.T * (problem.shares / problem.shares.sum())
+    return weighted @ z + ridge.PANEL_PENALTY * np.eye(z.shape[1]), weighted @ (targets - targets.mean(axis=0))
+
+
+def _distil(data: Dataset, problem: _Problem, full: Linear, probes: np.ndarray, sizes: list[int]) -> list[Linear]:
+    """Panels that mimic the full model's score, on values that no step has normalised."""
+    raw = replace(data, values=data.values.as_read())
+    scaling = Scaling.learn(raw, probes)
+    z = scaling.z_scores(raw)
+    gram, cross = _products(z, full.margins(data), problem)
+    level = np.nan_to_num(mean_of_known(raw.values.read(probes) - data.values.read(probes), axis=1))[:, None]
+    if np.abs(correlations(within_batch(level, data.batch), problem.targets)).max() * np.sqrt(len(data)) > 2:
+        # The level follows the outcome, so the weights must cancel any shift of the whole sample.
+        gram += 100 * np.outer(1 / scaling.sd, 1 / scaling.sd) / np.mean(scaling.sd**-2)
+    own = Scaling.learn(data, probes).z_scores(data)
+    residuals = own - problem.targets @ np.linalg.lstsq(problem.targets, own, rcond=1e-9)[0]
+    # Few samples correlate by chance, so a near-copy must be plain at that size too.
+    near = np.abs(correlations(residuals, residuals)) > max(NEAR_COPY, np.tanh(4 / np.sqrt(max(len(data) - 4, 1))))
+    order, panels = ridge.greedy_panel(gram, cross, near, max(sizes)), []
+    for chosen in (np.array(order[:size]) for size in sizes):
+        weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen]).T
+        panels.append(problem.model(scaling.of(chosen), weights, problem.centre(z.T[chosen]), as_read=True))
+    return panels
+
+
+@dataclass(frozen=True)
+class WeightedRidge(Step):
+    """Ridge regression on the 2,000 probes with the largest moderated t, each weighted by its t."""
+
+    size: int | None = None
+    """Distil it into a panel of this many probes."""
+
+    fitted = Linear
+    label = "weighted ridge"
+
+    def fit(self, data: Dataset) -> Linear:
+        return self.fit_together([self], data)[0]
+
+    @classmethod
+    def fit_together(cls, steps: Sequence[Self], data: Dataset) -> list[Linear]:
+        probes, problem = _Probes(data), _Problem(data, data.outcome)
+        (t2,) = probes.t_squared([problem])
+        fitted: dict[int | None, Linear] = {None: probes.fit(problem, t2)}
+        if sizes := [step.size for step in steps if step.size]:
+            leading = data.values.probes[probes.ranked(t2, PANEL_CANDIDATES)]
+            fitted.update(zip(sizes, _distil(data, problem, fitted[None], leading, sizes), strict=True))
+        return [fitted[step.size] for step in steps]
+
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[Linear]:
+        assert self.size is None, "only the full model is permuted"
+        probes, fitted = _Probes(data), list[Linear]()
+        for start in range(0, len(outcomes), OUTCOMES_AT_ONCE):
+            problems = [_Problem(data, outcome) for outcome in outcomes[start : start + OUTCOMES_AT_ONCE]]
+            fitted += map(probes.fit, problems, probes.t_squared(problems))
+        return fitted
+
+
+def leading_probes(data: Dataset, top: int) -> Ranked:
+    """Those to which the weighted ridge gives the most weight, with their moderated t."""
+    probes = _Probes(data)
+    (t2,) = probes.t_squared([_Problem(data, data.outcome)])
+    best = probes.ranked(t2, top)
+    return Ranked(
+        data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float) * len(np.unique(data.subject)))
+    )
+
+
+@dataclass(frozen=True)
+class NamedPanel(Step):
+    """Ridge regression on probes that were named beforehand."""
+
+    probes: tuple[int, ...]
+
+    fitted = Linear
+    label = "ridge"
+
+    def fit(self, data: Dataset) -> Linear:
+        return self.fit_each(data, [data.outcome])[0]
+
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> list[Linear]:
+        scaling = Scaling.learn(data, np.array(self.probes))
+        z, fields, fitted = scaling.z_scores(data), scaling.of(np.arange(len(self.probes))), []
+        for problem in (_Problem(data, outcome) for outcome in outcomes):
+            weights = np.linalg.solve(*_products(z, problem.targets, problem)).T
+            fitted.append(problem.model(fields, weights, problem.centre(z.T), as_read=False))
+        return fitted
