@@ -11,13 +11,14 @@ from biomark.data.non_values import mask_non_values
 from biomark.data.scale import choose_scale, detect_scale, to_log2
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
+from biomark.methods.sketches import Sketches
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs
 
 MOST_ABSENT = 0.2
 
 
-def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
+def _locate(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
     by_id: dict[str, int] = {}
     by_gene = defaultdict(list)
     symbols = [""] * len(cohort.probes) if cohort.annotation is None else cohort.annotation["symbol"].tolist()
@@ -42,6 +43,11 @@ def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]
             through_genes += bool(found[-1])
     if through_genes:
         remarks.note(f"Matched {count(through_genes, 'probe')} by gene symbol, averaging a gene's probes.")
+    return found
+
+
+def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
+    found = _locate(model, cohort, remarks)
     absent = [probe for probe, columns in zip(model.probes, found, strict=True) if not columns]
     if len(absent) > MOST_ABSENT * len(found):
         raise BiomarkError(
@@ -72,17 +78,28 @@ def _scale(model: Inputs, cohort: Cohort, standardise: bool) -> str:
     return model.scale
 
 
-def aligned_log2(model: Inputs, cohort: Cohort, scale: str, standardise: bool, remarks: Remarks) -> np.ndarray:
-    """(samples, model's probes) log2 values; NaN where absent."""
+def _gather(cohort: Cohort, found: list[list[int]], scale: str, floor: float) -> np.ndarray:
+    values = to_log2(cohort.values.take([columns[0] if columns else 0 for columns in found], axis=1), scale, floor)
+    for at, columns in enumerate(found):
+        if len(columns) != 1:
+            values[:, at] = mean_of_known(to_log2(cohort.values[:, columns], scale, floor), axis=1)
+    return values
+
+
+def aligned_log2(
+    model: Inputs, cohort: Cohort, scale: str, standardise: bool, remarks: Remarks, sketches: Sketches | None = None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """(samples, probes) log2 values of the model's probes and of any sketched ones; NaN where absent."""
     found = _columns(model, cohort, remarks)
     scale = _scale(model, cohort, standardise) if scale == "auto" else scale
     cohort = replace(cohort, values=np.require(cohort.values, requirements="W"))
     mask_non_values(cohort.values, cohort.probes, cohort.samples.index, scale, remarks)
-    values = np.empty((len(cohort.values), len(found)))
-    for at, columns in enumerate(found):
-        values[:, at] = mean_of_known(to_log2(cohort.values[:, columns], scale, model.floor), axis=1)
+    values = _gather(cohort, found, scale, model.floor)
     if found and (bare := np.isnan(values).mean(axis=1) > 0.5).any():
         raise BiomarkError(
             f"These samples lack most of the model's values: {listing(cohort.samples.index[bare])}. Remove them."
         )
-    return values
+    if sketches is None:
+        return values, None
+    sketched = _locate(replace(model, probes=sketches.probes, symbols=sketches.symbols), cohort, Remarks())
+    return values, _gather(cohort, sketched, scale, model.floor)

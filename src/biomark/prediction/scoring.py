@@ -1,6 +1,6 @@
 """Scoring new samples with a stored model of any kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from biomark.data.source import load
 from biomark.data.subjects import ROW, Unread, numbers, read_subjects
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
+from biomark.methods.sketches import Sketches
 from biomark.prediction.alignment import aligned_log2
 from biomark.prediction.ranges import check_range
 from biomark.remarks import Remarks
@@ -31,6 +32,8 @@ class Request:
     """Says which of the training batches each sample belongs to."""
     keep: Callable[[pd.DataFrame], list[str]] | None = None
     """Picks the ids to score from the sample table."""
+    sketches: Sketches | None = None
+    """Whose probes are to be read as well."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,14 @@ class Read:
     """Of those to score."""
     values: np.ndarray
     """(samples, the model's probes), as log2 values or for analytes as they are."""
+    sketched: np.ndarray | None
+    """The same for the probes of the request's sketches."""
     remarks: Remarks
 
 
 @dataclass(frozen=True)
-class Scored(Read):
+class Scored:
+    remarks: Remarks
     scores: np.ndarray
     table: pd.DataFrame
 
@@ -61,8 +67,19 @@ def _read_matrix(inputs: Inputs, request: Request) -> Read:
     if request.keep:
         rows = metadata.index.get_indexer(request.keep(metadata))
         cohort = replace(cohort, values=cohort.values[rows], samples=metadata.iloc[rows])
-    values = aligned_log2(inputs, cohort, data.scale, request.standardise, remarks)
-    return Read(metadata, cohort.samples, values, remarks)
+    values, sketched = aligned_log2(inputs, cohort, data.scale, request.standardise, remarks, request.sketches)
+    return Read(metadata, cohort.samples, values, sketched, remarks)
+
+
+def analytes(samples: pd.DataFrame, wanted: list[str]) -> np.ndarray:
+    """(samples, wanted) values, with NaN for a column that is absent and for a cell that is no number."""
+    own = {folded(name): name for name in samples.columns}
+    names = [name if name in samples.columns else own.get(folded(name)) for name in wanted]
+    values = np.full((len(samples), len(wanted)), np.nan)
+    values[:, [name is not None for name in names]] = numbers(
+        samples, [name for name in names if name], "The panel", []
+    )
+    return values
 
 
 def _read_panel(inputs: Inputs, request: Request) -> Read:
@@ -76,7 +93,12 @@ def _read_panel(inputs: Inputs, request: Request) -> Read:
         cells = listing((f"row {samples[ROW].iloc[row]}, '{name}': '{text}'" for row, name, text in unread), 6)
         remarks.warn(f"These cells are no numbers, so their rows are not scored: {cells}.")
         values[[row for row, _, _ in unread]] = np.nan
-    return Read(metadata, samples, values, remarks)
+    sketched = analytes(samples, request.sketches.probes) if request.sketches else None
+    return Read(metadata, samples, values, sketched, remarks)
+
+
+def read_source(inputs: Inputs, request: Request) -> Read:
+    return (_read_panel if inputs.unit == "analyte" else _read_matrix)(inputs, request)
 
 
 def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
@@ -89,11 +111,15 @@ def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
     return centred / np.maximum(np.sqrt(mean_of_known(centred**2)), 1e-12)
 
 
-def _batches(inputs: Inputs, samples: pd.DataFrame, column: Column | None, remarks: Remarks) -> np.ndarray:
+def batch_codes(inputs: Inputs, names: Iterable[str]) -> np.ndarray:
+    """The training batch of each name, or -1."""
     known = {folded(name): code for code, name in enumerate(inputs.batches)}
-    values = field_values(samples, column, "--batch") if column else [""] * len(samples)
-    codes = np.array([known.get(folded(value), -1) for value in values])
-    if len(known) > 1 and inputs.unit != "linear" and (unseen := int((codes < 0).sum())):
+    return np.array([known.get(folded(name), -1) for name in names])
+
+
+def _batches(inputs: Inputs, samples: pd.DataFrame, column: Column | None, remarks: Remarks) -> np.ndarray:
+    codes = batch_codes(inputs, field_values(samples, column, "--batch") if column else [""] * len(samples))
+    if len(inputs.batches) > 1 and inputs.unit != "linear" and (unseen := int((codes < 0).sum())):
         remarks.note(
             f"No batch centring for {count(unseen, 'sample')}. If they belong to the training batches "
             f"({listing(inputs.batches, 5)}), 'predict --batch COLUMN' says which."
@@ -101,18 +127,22 @@ def _batches(inputs: Inputs, samples: pd.DataFrame, column: Column | None, remar
     return codes
 
 
-def score(model: StoredModel, request: Request) -> Scored:
-    inputs = model.inputs
-    read = (_read_panel if inputs.unit == "analyte" else _read_matrix)(inputs, request)
-    values, ids, remarks = read.values, read.samples.index, read.remarks
-    if request.standardise:
-        values, batch = inputs.mean + _own_z_scores(values, remarks) * inputs.sd, np.full(len(values), -1)
+def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndarray) -> Scored:
+    inputs, values, ids, remarks = model.inputs, read.values, read.samples.index, read.remarks
+    if standardise:
+        values = inputs.mean + _own_z_scores(values, remarks) * inputs.sd
     else:
-        batch = _batches(inputs, read.samples, request.batch, remarks)
         check_range(model, values, ids, remarks)
     scores = model.scores(values, batch)
     table = pd.DataFrame({"sample": ids, **model.outcome.describe(scores)})
     if (unscored := np.isnan(scores[:, 0])).any():
         remarks.warn(f"No prediction for {count(int(unscored.sum()), 'incomplete row')}: {listing(ids[unscored])}.")
         table["prediction"] = table["prediction"].where(~unscored, "")
-    return Scored(read.metadata, read.samples, read.values, remarks, scores, table)
+    return Scored(remarks, scores, table)
+
+
+def score(model: StoredModel, request: Request) -> Scored:
+    read = read_source(model.inputs, request)
+    if request.standardise:
+        return score_read(model, read, True, np.full(len(read.values), -1))
+    return score_read(model, read, False, _batches(model.inputs, read.samples, request.batch, read.remarks))

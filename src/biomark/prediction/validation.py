@@ -1,5 +1,6 @@
 """The one stage of `biomark validate`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from biomark.analyses.common.summary import summarise
-from biomark.config.schema import Config, Data
+from biomark.config.schema import Config
 from biomark.data.cells import folded
 from biomark.engine.stage import Artifacts, Run, Stage, stage
 from biomark.errors import BiomarkError, count, listing
 from biomark.evaluation.estimate import Estimate, estimates
 from biomark.evaluation.verdict import verdict
 from biomark.outcomes.classes import Classes
-from biomark.prediction.scoring import Request, Scored, score
+from biomark.prediction.batches import known_batches
+from biomark.prediction.recognition import RunFolder, training_material
+from biomark.prediction.scoring import Request, read_source, score_read
 from biomark.report.figures import roc_and_confusion
 from biomark.report.page import render
 from biomark.report.prose import template
@@ -45,25 +48,6 @@ def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> 
     )
 
 
-def _in_training(model: StoredModel, folder: Path, scored: Scored) -> np.ndarray:
-    """Which samples have a training sample's very values, as far as the run folder can tell."""
-    stored = folder / ("samples.parquet" if model.inputs.unit == "analyte" else "expression.parquet")
-    if not stored.exists():
-        scored.remarks.warn("The model's run folder is not here, so its training samples can't be recognised.")
-        return np.zeros(len(scored.table), bool)
-    trained = pd.read_parquet(folder / "predictions.parquet", columns=["sample"])["sample"].unique().tolist()
-    data = Data.model_validate({"source": str(stored), "scale": model.inputs.scale})
-    own = score(model, Request(data, offline=True, keep=(lambda _: trained) if trained else None))
-
-    def marks(each: Scored) -> list[tuple[str, bytes]]:
-        # A few values can agree by chance, so then the id must agree too.
-        ids = each.table["sample"] if each.values.shape[1] < 10 else [""] * len(each.values)
-        return [(name, row.tobytes()) for name, row in zip(ids, np.nan_to_num(each.values).round(6), strict=True)]
-
-    seen = set(marks(own))
-    return np.array([mark in seen for mark in marks(scored)])
-
-
 def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     config = run.config
     run.provisional = not Path(config.data.source).is_file() or bool(config.data.platform)  # downloads may improve
@@ -72,19 +56,29 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
         return choose_samples(config, samples)[0].index.tolist()
 
     standardise = config.standardise or model.inputs.standardise
-    scored = score(model, Request(config.data, run.offline, standardise, keep=labelled))
+    folder = RunFolder(run, run.input(path).parent)
+    sketches = model.sketches or folder.sketches(model.inputs)
+    read = read_source(model.inputs, Request(config.data, run.offline, standardise, keep=labelled, sketches=sketches))
+    whole, ids = make_design(config, read.metadata), read.samples.index
+    batch = np.full(len(ids), -1) if standardise else known_batches(model, read, whole)
+    scored = score_read(model, read, standardise, batch)
     known = ~np.isnan(scored.scores).any(axis=1)
-    reused = _in_training(model, run.input(path).parent, scored) & known
-    names = listing(scored.table["sample"][reused], 5)
-    overlap = f"{count(int(reused.sum()), 'sample')} that the model was trained on: {names}"
-    design, held_out = make_design(config, scored.metadata.drop(scored.table["sample"][~known])), not reused.any()
-    if not held_out:
-        try:
-            design = make_design(config, scored.metadata.drop(scored.table["sample"][~known | reused]))
-            known, held_out = known & ~reused, True
+    seen = training_material(model.inputs, sketches, folder, read, whole)
+    reused = seen.recognised & known
+    overlap = (
+        f"{count(int(reused.sum()), 'sample')} that the model was trained on, or from the same subjects: "
+        f"{listing(ids[reused], 5)}"
+    )
+    design, held_out = whole if known.all() else make_design(config, read.metadata.drop(ids[~known])), not reused.any()
+    if reused.any() and not seen.pervasive:
+        with suppress(BiomarkError):  # too few remain
+            rest = make_design(config, read.metadata.drop(ids[~known | reused]))
+            check_batches(rest)
+            design, known, held_out = rest, known & ~reused, True
             design.remarks.warn(f"Left out {overlap}.", "excluded")
-        except BiomarkError:
-            design.remarks.warn(f"This is no second cohort, and its figures mean nothing. It has {overlap}.")
+    if not held_out:
+        others = " The others can't be cleared." if seen.pervasive else ""
+        design.remarks.warn(f"This is no second cohort, and its figures mean nothing. It has {overlap}.{others}")
     check_batches(design)
     assert isinstance(model.outcome, Classes)
     outcome, scores = _in_the_models_terms(config, design, model.outcome.names), scored.scores[known]

@@ -10,6 +10,7 @@ from biomark import registry
 from biomark.engine.formats import plain
 from biomark.engine.store import check_finished
 from biomark.errors import BiomarkError
+from biomark.methods.sketches import Sketches
 from biomark.outcomes.base import Outcome
 from biomark.steps.format1 import upgrade
 from biomark.steps.model import Model
@@ -51,6 +52,8 @@ class StoredModel:
     """With no samples."""
     inputs: Inputs
     model: Model
+    sketches: Sketches | None = None
+    """By which `validate` knows the training samples. Format 1 has none."""
 
     def scores(self, values: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
         """Rows are scored one at a time, so that a score can't depend on its neighbours even in the last bit."""
@@ -74,6 +77,7 @@ class StoredModel:
             "outcome": {"kind": registry.name_of(self.outcome), **plain(self.outcome)},
             "inputs": self.inputs,
             "steps": [{"kind": registry.name_of(step), **plain(fitted)} for step, fitted in steps],
+            "sketches": self.sketches,
             "check": {"inputs": made_up, "outputs": self.answers(made_up)},
         }
         return json.dumps(plain(document), separators=(",", ":"))
@@ -98,7 +102,8 @@ def open_model(path: Path) -> StoredModel:
         kinds = [registry.find(step.pop("kind")).fitted for step in document["steps"]]
         arrays = [{name: np.array(array) for name, array in step.items()} for step in document["steps"]]
         model = Model((), tuple(kind(**own) for kind, own in zip(kinds, arrays, strict=True)))
-        stored = StoredModel(document["analysis"], outcome, Inputs(**document["inputs"]), model)
+        sketches = Sketches(**document["sketches"]) if document.get("sketches") else None
+        stored = StoredModel(document["analysis"], outcome, Inputs(**document["inputs"]), model, sketches)
         inputs, outputs = (np.array(document["check"][part], dtype=float) for part in ("inputs", "outputs"))
         if np.allclose(stored.answers(inputs)[:, : outputs.shape[1]], outputs, rtol=1e-7, atol=1e-9):
             return stored
