@@ -17,7 +17,7 @@ def said(result):
 
 
 def effects(result):
-    return result.table("biomarkers").set_index("probe")
+    return result.table("effects").set_index("probe")
 
 
 def test_row_numbers_are_no_ids():
@@ -62,3 +62,38 @@ def test_zeros_among_huge_values_are_missing():
 def test_every_probe_and_no_other(name, probes):
     summary = run(name).summary
     assert (summary["probes"], summary["samples"]) == (probes, 40)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("missing-follows-class", "Missing values follow class"),
+        ("level-follows-class", "level follows class"),
+        ("count-depth", "level follows class"),
+        ("panel-age", "not as analytes: age, sex"),
+        ("panel-serial-number", "S.No"),
+        ("panel-plate", "plate"),
+        ("trees-noise", ""),
+    ],
+)
+def test_noise_with_a_flaw_is_no_signal(name, cause):
+    result = run(name)
+    assert result.summary["verdict"] != "signal" and cause in said(result)
+
+
+def test_trees_refuse_a_batch_that_is_the_class():
+    with pytest.raises(biomark.BiomarkError, match="coincide"):
+        run("trees-batch-is-class")
+
+
+def test_trees_find_a_signal_in_log_ratios():
+    assert run("trees-log-ratios").summary["verdict"] == "signal"
+
+
+def test_noise_is_not_stable():
+    assert abs(run("noise-stability").summary["stability"]["nogueira"]) < 0.1
+
+
+def test_pairs_get_paired_statistics():
+    supported = effects(run("paired")).query("supported").index
+    assert len(supported) >= 12 and set(supported) <= {f"G{at}" for at in range(20)}

@@ -7,13 +7,15 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import run_study, simulate
 
-from biomark import FrftEntropySelector, ModeratedTSelector, PredictiveClusteringTree, SignatureSearch
+import biomark
+from biomark import FixedSignature, FrftEntropySelector, ModeratedTSelector, PredictiveClusteringTree, SignatureSearch
 
 SEARCH = {"orders": (0.5,), "top": 5, "sizes": (), "classifiers": ("logistic",), "folds": 3}
 
 
 @parametrize_with_checks(
     [
+        FixedSignature(folds=3),
         FrftEntropySelector(top=2),
         ModeratedTSelector(top=2),
         SignatureSearch(**SEARCH),
@@ -32,9 +34,20 @@ def test_in_a_pipeline(steps):
     assert cross_val_score(make_pipeline(FunctionTransformer(np.log2), *steps), matrix.T, samples["class"]).mean() > 0.9
 
 
+def test_the_fixed_estimator_and_the_pipeline_agree():
+    matrix, samples = simulate(effect=1.5)
+    result, log2 = run_study("a", np.log2(matrix), samples, small=False, headline="fixed"), np.log2(matrix.T)
+    for size, compact in ((None, False), (10, True)):
+        fixed = FixedSignature(size).fit(log2, samples["class"] == "case")
+        expected = (result.summary["compact"] if compact else result.summary)["estimate"]["auc"]
+        assert fixed.estimate_["auc"] == pytest.approx(expected)
+        calls = biomark.predict(result.folder, "a/expression.tsv", compact=compact)
+        np.testing.assert_allclose(fixed.predict_proba(log2)[:, 1], calls["probability"], atol=1e-4)
+
+
 def test_the_estimator_and_the_pipeline_agree():
     matrix, samples = simulate(effect=0.8)
-    summary = run_study("a", matrix, samples).summary
+    summary = run_study("a", np.log2(matrix), samples).summary
     search = SignatureSearch(orders=(0.05, 0.5), top=20, sizes=(5,), classifiers=("logistic", "naive_bayes"), folds=5)
     search.fit(np.log2(matrix.T), samples["class"] == "case")
     assert vars(search.winner_) == summary["winner"]

@@ -18,7 +18,8 @@ from biomark.steps.model import Model
 from biomark.study.dataset import Dataset
 
 EVERYTHING = {
-    "signature": {"classifiers": list(registry.CLASSIFIERS)},
+    "signature": {"classifiers": list(registry.CLASSIFIERS), "headline": "auto"},
+    "named": {"variables": ["G3", "p027"]},
     "trees": {},
     "panel": {},
 }
@@ -29,7 +30,7 @@ class Watcher:
 
     def __init__(self, monkeypatch):
         self.folds, self.steps, self.permuted = [], set(), []
-        training, score_all, permute = Split.training, cross_validate.score_all, Outcome.permute
+        training, score_all, permute = Split.training, cross_validate.score_all, Outcome.permutations
 
         def watch_training(split, data, folds):
             self.held, self.subject = folds[split.repeat] == split.fold, data.subject
@@ -42,23 +43,26 @@ class Watcher:
             return score_all(models, samples)
 
         def watch_permuting(*arguments):
-            self.permuted.append(permute(*arguments))
-            return self.permuted[-1]
+            for rows in permute(*arguments):
+                self.permuted.append(arguments[0].take(rows))
+                yield rows
 
         monkeypatch.setattr(Split, "training", watch_training)
         monkeypatch.setattr(cross_validate, "score_all", watch_scoring)
-        monkeypatch.setattr(Outcome, "permute", watch_permuting)
+        monkeypatch.setattr(Outcome, "permutations", watch_permuting)
 
 
 def watch(analysis, matrix, samples, folder, until="evaluate", **settings):
-    config = studies.write(analysis, matrix, samples, folder) | EVERYTHING[analysis] | settings
+    config = (
+        studies.write(analysis.replace("named", "signature"), matrix, samples, folder) | EVERYTHING[analysis] | settings
+    )
     with pytest.MonkeyPatch.context() as patch:
         watcher = Watcher(patch)
         watcher.result = biomark.run(config, f"{folder}/out", until, jobs=1)
     return watcher
 
 
-@pytest.mark.parametrize("analysis", studies.ANALYSES)
+@pytest.mark.parametrize("analysis", EVERYTHING)
 @pytest.mark.parametrize("row", [3, 20])
 def test_a_held_out_sample_changes_nothing_that_its_fold_learned(analysis, row):
     matrix, samples = studies.cohort()
@@ -72,27 +76,27 @@ def test_a_held_out_sample_changes_nothing_that_its_fold_learned(analysis, row):
     assert not all(same for held, same in pairs if not held)
 
 
-@pytest.mark.parametrize("analysis", studies.ANALYSES)
+@pytest.mark.parametrize("analysis", EVERYTHING)
 def test_a_held_out_outcome_changes_nothing_that_its_fold_learned(analysis, monkeypatch):
     """The folds are stratified by outcome, so it is changed once they are planned."""
-    before, score_split = watch(analysis, *studies.cohort(), "a"), cross_validate._score_split
+    before, score_split = watch(analysis, *studies.cohort(), "a"), cross_validate.score_fold
 
     def with_other_outcomes(data, item):
-        _, folds, split, _ = item
+        folds, split = item.folds, item.split
         rows = np.where(folds[split.repeat] == split.fold, 0, np.arange(len(data)))
         return score_split(Dataset(**vars(data) | {"outcome": data.outcome.take(rows)}), item)
 
-    monkeypatch.setattr(cross_validate, "_score_split", with_other_outcomes)
+    monkeypatch.setattr(cross_validate, "score_fold", with_other_outcomes)
     after = watch(analysis, *studies.cohort(), "b")
     assert [learned for _, learned in before.folds] == [learned for _, learned in after.folds]
 
 
-@pytest.mark.parametrize("analysis", studies.ANALYSES)
+@pytest.mark.parametrize("analysis", EVERYTHING)
 def test_no_subject_is_ever_split(analysis):
     matrix, samples = studies.cohort()
-    watcher = watch(analysis, matrix.fillna(100), samples, "a", "rank", **PERMUTED[analysis])
+    watcher = watch(analysis, matrix.fillna(100), samples, "a", "rank", permutations=3)
     patients = samples["patient"].to_numpy()
-    assert len(watcher.folds) > 2 and len(watcher.permuted) >= PERMUTED[analysis].get("permutations", 0)
+    assert len(watcher.folds) > 2 and len(watcher.permuted) >= 3
     for held, _ in watcher.folds:
         assert not set(patients[held]) & set(patients[~held])
     for outcome in watcher.permuted:
@@ -100,11 +104,9 @@ def test_no_subject_is_ever_split(analysis):
         assert pd.crosstab(outcome.strata, samples["batch"].to_numpy()).to_numpy().tolist() == [[12, 12], [12, 12]]
 
 
-PERMUTED = {"signature": {"permutations": 3}, "trees": {}, "panel": {}}
-
-
 def test_every_registered_step_is_watched():
-    watched = set().union(*(watch(name, *studies.cohort(), name, "rank").steps for name in studies.ANALYSES))
+    watched = set().union(*(watch(name, *studies.cohort(), name, "evaluate").steps for name in EVERYTHING))
+    watched.add(registry.find("calibrate"))  # fitted on out-of-fold scores, so it scores no fold
     names = [*registry.SELECTORS, *registry.CLASSIFIERS, *registry.OTHER_STEPS]
     assert {registry.find(name) for name in names} <= watched
 

@@ -46,7 +46,7 @@ def test_a_worker_killed_during_permutations_changes_nothing():
         ) as job:
             until(
                 lambda: (
-                    Path("dask/.biomark/waiting/search_scores.json").exists()
+                    Path("dask/.biomark/waiting/fixed_test.json").exists()
                     and sum(map(len, client.processing().values())) >= 3
                 )
             )

@@ -8,9 +8,9 @@ from statsmodels.stats.proportion import proportion_confint
 from support import ROOT, dataset
 
 from biomark.evaluation.estimate import Interval, estimates, measure
+from biomark.evaluation.permutation import Permutations
 from biomark.evaluation.search import Candidate, Correction
 from biomark.evaluation.verdict import verdict
-from biomark.interpret.stability import nogueira
 from biomark.methods.intervals import newcombe, wilson
 from biomark.methods.promethee import net_flows, rank_classifiers
 
@@ -52,8 +52,8 @@ def test_more_samples_of_the_same_subjects_narrow_no_interval():
     # A few cases far down the ranking make the bootstrap's interval the wider one.
     score = np.where(y, np.where(np.arange(60) < 16, 0.0, 1.0), rng.uniform(0.1, 0.4, 60))
     rows = np.repeat(np.arange(60), 5)
-    (single,), draws = estimates(plain(y), two_columns(score)[None, None])
-    (repeated,), _ = estimates(plain(y[rows], subject=rows), two_columns(score[rows])[None, None])
+    (single,), draws = estimates(plain(y), two_columns(score)[None, None], share=1)
+    (repeated,), _ = estimates(plain(y[rows], subject=rows), two_columns(score[rows])[None, None], share=1)
     assert single["auc"].high == pytest.approx(np.quantile(draws, 0.975))
     for name, interval in single.items():
         assert vars(repeated[name]) == pytest.approx(vars(interval))
@@ -66,17 +66,20 @@ def test_score_intervals():
 
 
 @pytest.mark.parametrize(
-    ("value", "low", "p", "expected"),
+    ("value", "low", "p", "asked", "expected"),
     [
-        (0.7, 0.51, None, "signal"),
-        (0.7, 0.4, 0.01, "signal"),
-        (0.7, 0.4, 0.06, "inconclusive"),
-        (0.7, 0.4, 0.2, "inconclusive"),
-        (0.59, 0.4, None, "no evidence"),
+        (0.7, 0.51, None, 0, "signal"),
+        (0.7, 0.4, None, 0, "inconclusive"),
+        (0.7, 0.4, 0.025, 199, "signal"),
+        (0.7, 0.55, 0.03, 199, "inconclusive"),
+        (0.7, 0.55, 0.05, 19, "signal"),
+        (0.5, 0.3, 0.01, 199, "no evidence"),
+        (0.59, 0.4, 0.3, 199, "no evidence"),
     ],
 )
-def test_verdict(value, low, p, expected):
-    assert verdict(Interval(value, low, 1), 0.5, p) == expected
+def test_verdict(value, low, p, asked, expected):
+    test = p and Permutations(p, asked, False, value, [], 0, decisive=asked >= 39)
+    assert verdict(Interval(value, low, 1), 0.5, test) == expected
 
 
 def test_correction_removes_the_winners_luck():
@@ -109,9 +112,3 @@ def test_closed_form_equals_pairwise_sums(pairs):
 def test_ties_go_to_auc_then_fewer_probes_then_order():
     auc, probes = np.array([[0.8], [0.9], [0.9], [0.9]]), np.array([1, 50, 5, 5])
     assert rank_classifiers(np.ones((2, 4, 1)), auc, np.arange(4), probes)[0].ravel().tolist() == [2, 3, 1, 0]
-
-
-def test_nogueira_is_one_for_identical_and_zero_for_random_selections():
-    rng = np.random.default_rng(0)
-    assert nogueira([np.arange(5)] * 4, 100) == 1
-    assert nogueira([rng.permutation(500)[:50] for _ in range(40)], 500) == pytest.approx(0, abs=0.01)

@@ -1,7 +1,12 @@
+from collections import Counter
+from itertools import islice
+
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import stats
 from support import dataset
 
 from biomark.evaluation.estimate import bootstrap
@@ -36,9 +41,24 @@ def test_folds_are_stratified():
 def test_permutation_keeps_subjects_batches_and_pairs(seed):
     rng, subjects = np.random.default_rng(seed), np.arange(48) // 2
     y, batch = np.where(subjects < 16, subjects % 3 == 0, np.arange(48) % 2), subjects % 2
-    permuted = design(y).outcome.permute(subjects, batch, rng).codes
+    permuted = y[next(design(y).outcome.permutations(subjects, batch, rng))]
     assert pd.crosstab(batch, permuted).equals(pd.crosstab(batch, y))
     assert pd.Series(permuted).groupby(subjects).nunique().tolist() == [1] * 16 + [2] * 8
+
+
+@pytest.mark.parametrize(
+    ("y", "subjects", "distinct"),
+    [([0, 0, 1, 1, 1], range(5), 10), ([0, 0, 0, 1, 1, 1], range(6), 20), ([0, 1] * 4, [0, 0, 1, 1, 2, 2, 3, 3], 16)],
+)
+def test_arrangements_are_counted_and_drawn_evenly(y, subjects, distinct):
+    y, subjects = np.array(y), np.array(subjects)
+    outcome = design(y).outcome
+    drawn = Counter(
+        y[rows].tobytes() for rows in islice(outcome.permutations(subjects, 0 * y, np.random.default_rng(0)), 4000)
+    )
+    mirrored = 2 if 2 * y.sum() == len(y) else 1
+    assert len(drawn) == distinct == round(mirrored * np.exp(outcome.log_arrangements(subjects, 0 * y)))
+    assert stats.chisquare(list(drawn.values())).pvalue > 0.001
 
 
 def test_duplicates_are_found_but_clusters_are_not():

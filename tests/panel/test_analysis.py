@@ -28,8 +28,8 @@ def test_ids_text_and_class_codes_are_left_out_and_named():
     frame = table().assign(Nr=range(101, 181), counter=range(80), ward=["east", "west"] * 40, coded=[0, 1] * 40)
     frame.loc[3, "v1"] = np.nan
     result = run(frame)
-    assert result.summary["variables"] == ["v0", "v1", "v2", "v3"] and result.summary["samples"] == 79
-    assert all(text in said(result) for text in ("Nr, counter", "text column: ward", "'coded'", "1 incomplete row"))
+    assert result.summary["variables"] == ["v0", "v1", "v2", "v3"] and result.summary["samples"] == 80
+    assert all(text in said(result) for text in ("Nr", "counter", "text column: ward", "coded", "1 incomplete row"))
 
 
 def test_a_censored_value_names_its_cell():
@@ -82,7 +82,7 @@ def test_predict_gives_the_fitted_probabilities():
     new.to_excel("new.xlsx", index=False)
     calls = biomark.predict("out", "new.xlsx")
     np.testing.assert_allclose(calls["score"][1:], result.table("markers")["logistic"][1:])
-    assert calls["prediction"][0] == ""
+    assert calls["prediction"][0] == "control"
     new.assign(v1=new["v1"] * 1000).to_csv("units.csv", index=False)
     with pytest.raises(BiomarkError, match="'v1'.*units"):
         biomark.predict("out", "units.csv")
@@ -100,7 +100,7 @@ def test_a_signatures_biomarkers_get_no_held_out_figure():
     [
         ("howsmon2017_autism_metabolites", {"column": "Group", "case": "ASD", "control": "NEU"}, "Vineland ABC", 0.95),
         ("hewitson2021_autism_proteins", {"column": "Group", "case": "ASD", "control": "TD"}, "1,317 variables", 0.7),
-        ("pima_diabetes", {"column": "diabetes"}, "376 incomplete rows", 0.8),
+        ("pima_diabetes", {"column": "diabetes"}, "369 incomplete rows", 0.8),
     ],
 )
 def test_real_panels(name, labels, remark, least):
@@ -115,3 +115,46 @@ def test_a_panel_from_a_signature_run_has_only_that_runs_samples():
     )
     result = biomark.run({"analysis": "panel", "data": {"source": signature.folder}, "labels": "class"}, "out", "rank")
     assert result.table("markers")["sample"].tolist() == samples.index[::2].tolist()
+
+
+BOOKKEEPING = {
+    "Alter (Jahre)": lambda y, rng: rng.integers(20, 40, len(y)) + 20 * y,
+    "age_at_draw": lambda y, rng: (rng.uniform(20, 40, len(y)) + 20 * y).round(1),
+    "M/F": lambda y, rng: np.where(rng.random(len(y)) < 0.2, 1 - y, y) + 1,
+    "tube": lambda y, rng: 100 * y + np.arange(len(y)),
+    "barcode value": lambda y, rng: 7000 + np.cumsum(rng.integers(1, 9, len(y))),
+    "tray": lambda y, rng: np.arange(len(y)) // 12,
+    "drawn": lambda y, rng: 20210101 + 100 * (rng.integers(0, 4, len(y)) + 3 * y) + rng.integers(0, 27, len(y)),
+    "received": lambda y, rng: 44200 + rng.integers(0, 90, len(y)) + 70 * y,
+}
+
+
+@pytest.mark.parametrize("name", BOOKKEEPING)
+def test_bookkeeping_is_no_analyte_unless_it_is_named(name):
+    rng, frame = np.random.default_rng(1), table(effect=0).sort_values("group", ascending=False, ignore_index=True)
+    frame[name] = BOOKKEEPING[name]((frame["group"] == "case").to_numpy(int), rng)
+    frame["platelets"], frame["AGE"] = rng.integers(150, 400, 80), rng.lognormal(size=80).round(3)
+    summary = run(frame, "rank", batch="none").summary
+    assert summary["variables"] == ["v0", "v1", "v2", "v3", "platelets", "AGE"] and summary["verdict"] != "signal"
+    assert [row["confounded"] for row in summary["covariates"] if row["field"] == name] == [True]
+    assert run(frame, "rank", variables=["v0", name], batch="none").summary["verdict"] == "signal"
+
+
+def test_a_batch_is_centred_and_judged_within():
+    frame = table(160, effect=0)
+    frame["run"] = np.where((frame["group"] == "case") ^ (np.arange(160) % 10 < 2), "late", "early")
+    frame.iloc[:, :4] += 2 * (frame["run"] == "late").to_numpy()[:, None]
+    assert [run(frame, "rank", batch=batch).summary["verdict"] == "signal" for batch in ("run", "none")] == [
+        False,
+        True,
+    ]
+
+
+def test_incomplete_rows_are_imputed_for_the_held_out_figures_only():
+    frame = table()
+    frame.loc[::3, "v1"] = np.nan
+    result = run(frame)
+    assert (result.summary["samples"], len(result.table("markers"))) == (80, 53) and "27 incomplete rows" in said(
+        result
+    )
+    assert result.table("predictions")["logistic"].notna().all() and result.summary["permutation"]["p"] == 0.005

@@ -29,6 +29,8 @@ def run(name, folder, **panel):
         "data": {"source": REFERENCE / "panel" / name / "data.csv"},
         "labels": "group",
         "panel": panel,
+        "variables": json.loads((REFERENCE / "panel" / name / "expected.json").read_text())["variables"],
+        "permutations": 0,
     }
     return biomark.run(config, folder, "rank")
 

@@ -46,7 +46,7 @@ def test_the_command(trained):
     cli("predict", trained, "new.csv", "--out", "calls.tsv", "--compact")
     cli("predict", trained, "new.csv", "--out", "calls.tsv")
     calls = pd.read_csv("calls.tsv", sep="\t")
-    assert list(calls) == ["sample", "prediction", "score"] and calls["sample"][0] == "'=cmd()"
+    assert list(calls) == ["sample", "prediction", "score", "probability"] and calls["sample"][0] == "'=cmd()"
     assert "something other than predictions" in cli("predict", trained, "new.csv", "--out", "new.csv", code=2).stderr
 
 
@@ -68,7 +68,7 @@ def test_a_stated_scale_is_converted(trained):
 @pytest.mark.parametrize("damage", ["number", "cut", "newer"])
 def test_a_model_checks_itself(trained, damage):
     document = json.loads((trained / "model.json").read_text())
-    document["steps"][-2]["mean"][0] += damage == "number"
+    document["steps"][-3]["mean"][0] += damage == "number"
     document["format"] += damage == "newer"
     Path("model.json").write_text(json.dumps(document)[: -9 if damage == "cut" else None])
     with pytest.raises(BiomarkError, match="newer" if damage == "newer" else "damaged"):
@@ -125,7 +125,9 @@ def test_real_second_cohorts(first, second, case, control, least):
 
 def panel_run():
     rng, y = np.random.default_rng(0), np.arange(60) % 2
-    table = pd.DataFrame({"K": rng.normal(4 + y / 3, 0.3), "CRP": rng.lognormal(y, 1), "Na": rng.normal(140, 3, 60)})
+    table = pd.DataFrame(
+        {"K": rng.normal(4 + y / 3, 0.3), "CRP": rng.lognormal(y / 2, 0.8), "Na": rng.normal(140, 3, 60)}
+    )
     table.round(3).assign(group=y).to_csv("panel.csv", index=False)
     biomark.run({"analysis": "panel", "data": {"source": "panel.csv"}, "labels": "group"}, "out", "rank")
     return table

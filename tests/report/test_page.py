@@ -35,7 +35,16 @@ def test_users_text_stays_text(folder):
 
 def test_each_figure_is_also_an_svg_file(folder):
     figures = {path.stem: ElementTree.parse(path) for path in Path(folder, "figures").iterdir()}
-    assert set(figures) == {"pca", "roc", "permutations", "panel_size", "heat_map", "stability", "chromosomes"}
+    assert set(figures) == {
+        "pca",
+        "roc",
+        "permutations",
+        "panel_size",
+        "heat_map",
+        "stability",
+        "chromosomes",
+        "compact_size",
+    }
 
 
 def test_in_a_browser(folder):

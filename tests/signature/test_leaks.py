@@ -29,36 +29,37 @@ def test_sample_names_change_no_fitted_selector():
     pd.testing.assert_frame_equal(*(run.table("selection").query("fold == 0") for run in runs), check_exact=True)
 
 
-def three_samples_each(controls, cases, seed):
-    own, samples = simulate(3 * controls, 3 * cases, 500, seed=seed)
+def three_samples_each(controls, cases, seed, **settings):
+    own, samples = simulate(3 * controls, 3 * cases, 200, seed=seed)
     subject = np.arange(len(samples)) // 3
     matrix = (own.iloc[:, 3 * subject].set_axis(own.columns, axis=1) * np.sqrt(own)).round(3)
-    field = {"selection": {"orders": [0.05, 0.5], "top": 100}}
-    return run_study(f"n{seed}", matrix, samples.assign(donor=subject), small=False, **field)
+    return run_study(f"n{seed}", matrix, samples.assign(donor=subject), **settings)
 
 
-def calibrated(estimates, covering):
-    accuracy = [estimate["balanced_accuracy"] for estimate in estimates]
-    assert np.mean([each["value"] for each in accuracy]) == pytest.approx(0.5, abs=0.03)
-    for name in ("balanced_accuracy", "auc"):
-        assert sum(estimate[name]["low"] <= 0.5 <= estimate[name]["high"] for estimate in estimates) >= covering
+def calibrated(runs, lowest, highest):
+    """benchmarks/calibration.py does this at length."""
+    aucs = [run.summary["estimate"]["auc"] for run in runs]
+    assert lowest < np.mean([auc["value"] for auc in aucs]) < highest
+    assert np.mean([auc["low"] <= 0.5 <= auc["high"] for auc in aucs]) >= 0.9
+    assert np.mean([run.summary["verdict"] == "signal" for run in runs]) <= 0.1
 
 
-def test_noise_is_calibrated_with_the_default_field():
-    runs = [run_study(f"n{seed}", *simulate(64, 82, 2000, seed=seed), small=False) for seed in range(20)]
-    calibrated([run.summary["estimate"] for run in runs], 18)
+def test_noise_is_calibrated():
+    settings = {"headline": "auto", "permutations": 39}
+    calibrated([run_study(f"n{seed}", *simulate(26, 34, seed=seed), **settings) for seed in range(30)], 0.45, 0.55)
 
 
 def test_noise_is_calibrated_with_three_samples_to_a_subject():
-    runs = [three_samples_each(64, 82, seed) for seed in range(20)]
-    calibrated([run.summary["estimate"] for run in runs], 18)
+    calibrated([three_samples_each(21, 27, seed, headline="auto", permutations=39) for seed in range(20)], 0.44, 0.56)
 
 
-def test_a_small_cohort_of_repeated_subjects_does_not_leak():
-    """At 48 subjects the correction itself is optimistic (see docs/methods.md), so the raw scores are checked."""
-    runs = [three_samples_each(21, 27, seed) for seed in range(20)]
-    assert np.mean([run.table("scores")["auc"].mean() for run in runs]) == pytest.approx(0.5, abs=0.03)
-    assert sum(run.summary["verdict"] != "signal" for run in runs) >= 18
+def test_the_whole_search_is_calibrated_on_noise():
+    runs = [
+        run_study(f"n{seed}", *simulate(64, 82, 2000, seed=seed), small=False, headline="search") for seed in range(20)
+    ]
+    accuracy = [run.summary["estimate"]["balanced_accuracy"]["value"] for run in runs]
+    assert np.mean(accuracy) == pytest.approx(0.5, abs=0.03)
+    calibrated(runs, 0.45, 0.55)
 
 
 def test_noise_whose_class_follows_a_batch_is_no_biomarker():

@@ -10,7 +10,7 @@ from biomark.steps.normalise.scaling import adjusted_blocks
 
 def fitted(values, y, batch=None):
     data = dataset(values, y, batch=batch)
-    return moderated_fit(adjusted_blocks(data), data.outcome.contrast(), data.batch)
+    return moderated_fit(adjusted_blocks(data), data.outcome.contrast(), np.eye(data.batch.max() + 1)[data.batch])
 
 
 def read(name):

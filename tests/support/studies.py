@@ -36,6 +36,7 @@ def write(analysis, matrix, samples, folder="."):
     folder = Path(folder).resolve()
     folder.mkdir(exist_ok=True)
     config = {"analysis": analysis, "labels": {"column": "class", "case": "case", "control": "control"}}
+    config["permutations"] = 4
     if analysis == "panel":
         analytes = np.log2(matrix.iloc[8:22:2].T).round(3)
         analytes["p023"] = analytes.iloc[:, :3].sum(axis=1) + np.log2(matrix.iloc[100]).round(3)

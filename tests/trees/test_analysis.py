@@ -31,7 +31,9 @@ def test_planted_factors_and_genes_are_recovered():
 
 def test_noise_is_chance_in_fold_but_not_as_published():
     scores = pd.concat(
-        run("protocol=published", "trees.width=20", seed=seed, effect=0, n_probes=8000).table("scores")
+        run("protocol=published", "trees.width=20", "permutations=0", seed=seed, effect=0, n_probes=8000).table(
+            "scores"
+        )
         for seed in range(8)
     )
     means = scores.query("model == 'single-target' and target == 'status'").groupby("protocol")["accuracy"].mean()
@@ -61,7 +63,8 @@ def test_when_nothing_passes():
         "No probe passes the filter 'Student's t" in result.summary["warnings"][0]
         and result.summary["verdict"] == "no evidence"
     )
-    assert set(biomark.predict("out", "sim/expression.tsv.gz")["prediction"]) == {"HD"}
+    assert not Path("out/model.json").exists()
+    assert run("trees.background=1e9", until="report").summary["verdict"] == "not assessed"
 
 
 def test_numeric_target_beam_and_one_run():
@@ -111,5 +114,15 @@ def test_real_itemsets():
 def test_an_accuracy_that_chance_could_give_is_no_signal():
     results = [run("trees.width=5", out=f"o{seed}", seed=seed, effect=0, n_probes=2000) for seed in range(8)]
     heads = [(result.table("scores").iloc[0], result.summary["verdict"]) for result in results]
-    lucky = [verdict for head, verdict in heads if head["low"] < head["baseline"] < head["accuracy"]]
+    lucky = [verdict for head, verdict in heads if head["baseline"] < head["accuracy"]]
     assert lucky and "signal" not in lucky
+
+
+def test_permutations_stop_once_the_verdict_is_settled():
+    signal, noise = (run("trees.width=5", seed=2, effect=effect, n_probes=500).summary for effect in (2, 0))
+    assert (signal["verdict"], signal["permutation"]["stopped_early"], signal["permutation"]["run"]) == (
+        "signal",
+        True,
+        79,
+    )
+    assert noise["verdict"] != "signal" and noise["permutation"]["run"] < 79

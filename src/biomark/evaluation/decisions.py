@@ -1,7 +1,7 @@
-"""Thresholds that are chosen inside the folds, and what a test's calls mean where it is used."""
+"""Thresholds that are chosen inside the folds, and what a model's calls and probabilities mean where it is used."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from biomark.engine.checkpoints import Arrays
 from biomark.evaluation.cross_validate import Fold, Mapper, cross_validate
 from biomark.evaluation.estimate import Estimate, Interval
 from biomark.evaluation.splits import plan_folds, splits_of
+from biomark.outcomes.classes import Classes
 from biomark.steps.base import Procedure
 from biomark.steps.calibrate.decision import Calibrate, shifted, threshold
 from biomark.steps.model import Model
@@ -56,3 +57,26 @@ def predictive_values(estimate: Estimate, prevalence: float) -> Estimate:
     positive = true_positive / np.maximum(true_positive + (1 - prevalence) * (1 - cleared), 1e-12)
     negative = true_negative / np.maximum(true_negative + prevalence * (1 - found), 1e-12)
     return {"ppv": Interval(*positive.tolist()), "npv": Interval(*negative.tolist())}
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float | None
+    """Of the observed log odds on the predicted; None where the classes are separated."""
+    intercept: float | None
+    brier: float
+    expected: float | None
+    observed: float | None
+    """The shares of cases, if there are two classes."""
+
+
+def calibration(probabilities: np.ndarray, outcome: Classes) -> Calibration:
+    """With more than two classes, each against the rest, pooled."""
+    from biomark.methods.panel.logistic import maximum_likelihood
+
+    predicted = np.clip(probabilities[:, outcome.contrasted].ravel(), 1e-9, 1 - 1e-9)
+    happened = outcome.contrast().ravel() == 1
+    fit = maximum_likelihood(np.log(predicted / (1 - predicted))[:, None], happened, [0])
+    intercept, slope = fit.coefficients.tolist() if fit and np.ptp(predicted) else (None, None)
+    shares = (predicted.mean(), happened.mean()) if len(outcome.names) == 2 else (None, None)
+    return Calibration(slope, intercept, np.mean((predicted - happened) ** 2), *shares)

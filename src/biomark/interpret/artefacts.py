@@ -29,7 +29,7 @@ def _z(values: np.ndarray, data: Dataset) -> np.ndarray:
 
 
 def _level_follows(data: Dataset, linear: bool) -> bool:
-    values = data.values.read(data.values.probes[:: 1 + len(data.values.probes) // SURVEYED])
+    values = data.values.read(data.values.survey(SURVEYED))
     each = _z(np.log2(values) if linear else values, data)
     each = each[np.abs(each).max(axis=1) > 1e-9]
     if len(each) < FEWEST_FOR_A_LEVEL:

@@ -65,8 +65,10 @@ def effects(data: Dataset, outcome: Classes, in_log2: bool) -> pd.DataFrame:
             values = np.where(np.abs(pairs) @ np.isnan(values) > 0, np.nan, pairs @ np.nan_to_num(values))
         return values
 
+    everything = data.values.with_controls(np.array([], int))
+
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        return ((reduced(values), eligible(values, detected)) for values, detected in data.values.blocks())
+        return ((reduced(values), eligible(values, detected)) for values, detected in everything.blocks())
 
     batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
     fit = moderated_fit(blocks(), reduced(outcome.contrast()), reduced(batches))
@@ -78,4 +80,7 @@ def effects(data: Dataset, outcome: Classes, in_log2: bool) -> pd.DataFrame:
         contrasts = [f"{name} against {outcome.names[0]}" for name in outcome.names[1:]]
         table["contrast"] = np.array(contrasts, object)[largest[0]]
         table[[f"effect_{name}" for name in outcome.names[1:]]] = fit.coefficients.T
-    return table.assign(p_value=p_value, p_adjusted=adjust(p_value), supported=lambda own: own["p_adjusted"] <= FDR)
+    adjusted = adjust(p_value)
+    supported = adjusted <= FDR
+    supported[data.values.controls] = False
+    return table.assign(p_value=p_value, p_adjusted=adjusted, supported=supported)

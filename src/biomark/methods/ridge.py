@@ -7,11 +7,12 @@ PENALTY = 1.0
 PANEL_PENALTY = 1.5
 VARIANCE_FLOOR = 0.5
 """The share of the median residual variance that is added to each probe's, so that tiny steady changes don't lead."""
+BEYOND_DOUBT = 20.0
 LARGEST_DIRECT_SOLVE = 400
 
 
 def t_squared(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
-    """(contrasts, probes), up to a constant. `contrasts` is (contrasts, samples), centred; `variances` is 0 for a
+    """(contrasts, probes), for each subject. `contrasts` is (contrasts, samples), centred; `variances` is 0 for a
     probe that can't be chosen."""
     lengths = np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-12) * np.sqrt(z.shape[1])
     explained = (contrasts / lengths).astype(np.float32) @ z.T
@@ -26,8 +27,13 @@ def t_squared(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np
 
 
 def probe_weights(t2: np.ndarray) -> np.ndarray:
-    """Half the weight is shared as t squared, which suits a diffuse signal, and half as its cube, for a sparse one."""
-    broad = t2.astype(float) / max(t2.max(), 1e-30) + 1e-30
+    """Half the weight is shared as t squared, which suits a diffuse signal, and half as its cube, for a sparse one.
+
+    Among probes that are beyond doubt none counts for more than their median, so that the model survives losing one.
+    """
+    certain = t2[t2 > BEYOND_DOUBT]
+    cap = np.median(certain) if len(certain) else max(t2.max(), 1e-30)
+    broad = np.minimum(t2.astype(float) / cap, 1) + 1e-30
     return broad / broad.sum() + broad**3 / (broad**3).sum()
 
 

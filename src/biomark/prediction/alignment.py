@@ -15,7 +15,8 @@ from biomark.methods.sketches import Sketches
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs
 
-MOST_ABSENT = 0.2
+MOST_ABSENT, MOST_ABSENT_OF_MANY = 0.2, 0.5
+MANY_PROBES = 1000
 
 
 def _locate(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
@@ -48,17 +49,20 @@ def _locate(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
 
 def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]:
     found = _locate(model, cohort, remarks)
-    absent = [probe for probe, columns in zip(model.probes, found, strict=True) if not columns]
-    if len(absent) > MOST_ABSENT * len(found):
+    shares, absent = np.array(model.shares), np.array([not columns for columns in found], bool)
+    lost, weighted = shares[absent].sum(), int((shares > 0).sum())
+    names = [model.probes[at] for at in np.argsort(-shares, kind="stable") if absent[at] and shares[at]]
+    lacks = f"The source lacks {len(names):,} of the model's {count(weighted, 'probe')}, by id and by gene symbol"
+    most = MOST_ABSENT if weighted < MANY_PROBES else MOST_ABSENT_OF_MANY
+    if lost > most + 1e-9:
         raise BiomarkError(
-            f"The source lacks {len(absent)} of the model's {len(found)} probes, by id and by gene symbol: "
-            f"{listing(absent, 5)}. At most {MOST_ABSENT:.0%} may be absent. For another platform, give both cohorts "
-            f"an annotation."
+            f"{lacks}: {listing(names, 5)}. At most {most:.0%} of its weight may be absent, and no probe that a tree "
+            "tests. For another platform, give both cohorts an annotation."
         )
-    if absent:
-        remarks.warn(
-            f"The source lacks {count(len(absent), 'probe')}, filled with the training mean: {listing(absent)}."
-        )
+    if names:
+        remarks.warn(f"{lacks}, or {lost:.0%} of its weight. They get the training mean: {listing(names)}.")
+    if (shares == 0).any() and absent[shares == 0].all():
+        remarks.warn("The source lacks the model's reference probes, so each sample's level is taken as it is.")
     return found
 
 
@@ -95,10 +99,6 @@ def aligned_log2(
     cohort = replace(cohort, values=np.require(cohort.values, requirements="W"))
     mask_non_values(cohort.values, cohort.probes, cohort.samples.index, scale, remarks)
     values = _gather(cohort, found, scale, model.floor)
-    if found and (bare := np.isnan(values).mean(axis=1) > 0.5).any():
-        raise BiomarkError(
-            f"These samples lack most of the model's values: {listing(cohort.samples.index[bare])}. Remove them."
-        )
     if sketches is None:
         return values, None
     sketched = _locate(replace(model, probes=sketches.probes, symbols=sketches.symbols), cohort, Remarks())

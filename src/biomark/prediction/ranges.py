@@ -16,6 +16,10 @@ FEWEST_IN_A_COHORT = 10
 
 def _check_probes(z: np.ndarray, ids: pd.Index, remarks: Remarks) -> None:
     remedy = "Check the normalisation, or standardise a whole cohort on its own with --standardise."
+    known = ~np.isnan(z).all(axis=1)
+    z, ids = z[known], ids[known]
+    if not len(z):
+        return
     distance = np.nanmedian(np.abs(z), axis=1)
     if (distance > FAR_SAMPLE).mean() > 0.5:
         raise BiomarkError(
@@ -54,7 +58,7 @@ def _check_analytes(inputs: Inputs, values: np.ndarray, z: np.ndarray, ids: pd.I
 def check_range(model: StoredModel, values: np.ndarray, ids: pd.Index, remarks: Remarks) -> None:
     """Refuse values that lie plainly elsewhere, and name stray samples and analytes."""
     inputs, first = model.inputs, model.model.steps[0]
-    z = (values - inputs.mean) / np.maximum(inputs.sd, 1e-12)
+    z = (values - inputs.mean) / np.maximum(inputs.spread, 1e-12)
     if inputs.unit == "analyte":
         _check_analytes(inputs, values, z, ids, remarks)
     elif z.size and not (isinstance(first, RunFactors) and len(first.probes)):  # reference genes absorb a shift

@@ -21,6 +21,8 @@ from biomark.steps.model_file import Inputs, StoredModel
 from biomark.study.fields import field_values, find_field
 
 FEWEST_TO_STANDARDISE = 10
+MOST_MISSING = 0.6
+"""A sample that lacks more of the model than this is not scored."""
 
 
 @dataclass(frozen=True)
@@ -134,15 +136,15 @@ def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndar
     else:
         check_range(model, values, ids, remarks)
     scores = model.scores(values, batch)
-    if inputs.unit == "analyte" and values.size:
-        gaps = np.isnan(values).mean(axis=1)
-        scores[gaps > 0.5] = np.nan
-        if (filled := (gaps > 0) & ~np.isnan(scores[:, 0])).any():
-            remarks.warn(f"Missing values were filled with the training means for {listing(ids[filled])}.")
-    table = pd.DataFrame({"sample": ids, **model.outcome.describe(scores)})
+    gaps = np.isnan(values) @ np.array(inputs.shares)
+    scores[gaps / max(sum(inputs.shares), 1) > MOST_MISSING] = np.nan
+    if inputs.unit == "analyte" and (filled := (gaps > 0) & ~np.isnan(scores[:, 0])).any():
+        remarks.warn(f"Missing values were filled with the training means for {listing(ids[filled])}.")
+    table = pd.DataFrame({"sample": ids, **model.outcome.describe(np.nan_to_num(scores))})
     if (unscored := np.isnan(scores[:, 0])).any():
         remarks.warn(f"No prediction for {count(int(unscored.sum()), 'incomplete row')}: {listing(ids[unscored])}.")
-        table["prediction"] = table["prediction"].where(~unscored, "")
+        for name, column in list(table.items())[1:]:
+            table[name] = column.mask(unscored, np.nan if column.dtype.kind == "f" else "")
     return Scored(remarks, scores, table)
 
 

@@ -12,13 +12,14 @@ from biomark.config.schema import Config
 from biomark.data.cells import folded
 from biomark.engine.stage import Artifacts, Run, Stage, stage
 from biomark.errors import BiomarkError, count, listing
+from biomark.evaluation.decisions import Calibration, calibration
 from biomark.evaluation.estimate import Estimate, estimates
 from biomark.evaluation.verdict import verdict
 from biomark.outcomes.classes import Classes
 from biomark.prediction.batches import known_batches
 from biomark.prediction.recognition import RunFolder, training_material
 from biomark.prediction.scoring import Request, read_source, score_read
-from biomark.report.figures import roc_and_confusion
+from biomark.report.figures import calibration_curve, roc_and_confusion
 from biomark.report.page import render
 from biomark.report.prose import template
 from biomark.steps.model_file import StoredModel
@@ -30,6 +31,7 @@ from biomark.study.values import Values
 @dataclass(frozen=True)
 class Results:
     estimate: Estimate
+    calibration: Calibration | None
 
 
 def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
@@ -90,11 +92,15 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
             "this cohort, so rely on the AUC and not on the calls."
         )
     found = verdict(estimate["auc"], outcome.chance) if held_out else "not assessed"
-    remarks, results = design.remarks + scored.remarks, Results(estimate)
+    chances = model.outcome.probabilities(scores)
+    drawn = {"roc": roc_and_confusion(scores, outcome)}
+    if chances is not None:
+        drawn["calibration"] = calibration_curve(chances, outcome)
+    remarks = design.remarks + scored.remarks
+    results = Results(estimate, None if chances is None else calibration(chances, outcome))
     summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results)
     predictions = scored.table[known].assign(label=design.outcome.labels)
     facts = {"summary": summary, "results": results, "predictions": predictions}
-    drawn = {"roc": roc_and_confusion(scores, outcome)}
     page = render(template("prediction/validation.html"), run.provenance(), drawn, **facts)
     return {"summary.json": summary, "predictions.parquet": predictions, **page}
 

@@ -58,6 +58,17 @@ def roc_and_confusion(scores: np.ndarray, outcome: Classes) -> Figure:
 
 
 @drawing
+def calibration_curve(probabilities: np.ndarray, outcome: Classes) -> Figure:
+    figure, (axes,) = canvas(3.6, width=4.2, margins=(0.7, 0.2, 0.55, 0.15))
+    predicted, happened = probabilities[:, outcome.contrasted].ravel(), outcome.contrast().ravel()
+    groups = np.array_split(np.argsort(predicted, kind="stable"), np.clip(len(predicted) // 15, 2, 10))
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    axes.plot([predicted[rows].mean() for rows in groups], [happened[rows].mean() for rows in groups], **look(0))
+    axes.set(xlabel="Predicted probability", ylabel="Observed share", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    return figure
+
+
+@drawing
 def bars(labels: Sequence[object], heights: Sequence[float], xlabel: str, ylabel: str) -> Figure:
     figure, (axes,) = canvas(2.5, margins=(0.7, 0.2, 0.55, 0.15))
     axes.bar([short(label) for label in labels], heights, color=COLOURS[0])

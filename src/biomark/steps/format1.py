@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from biomark.methods.trees.nodes import walk
 
 Json = Any
@@ -10,12 +12,14 @@ Json = Any
 def _inputs(model: Json, probes: list[str], mean: list[float], sd: list[float], unit: str) -> Json:
     given = {"symbols": [""] * len(probes), "platform": None, "scale": "as_is", "floor": 1.0, "batches": []}
     own = {"numbers": list(range(len(probes))), "probes": probes, "mean": mean, "sd": sd, "unit": unit}
+    own |= {"spread": sd, "shares": [1 / max(len(probes), 1)] * len(probes)}
     return {key: model.get(key, default) for key, default in given.items()} | own
 
 
 def _signature(model: Json, outputs: Json) -> Json:
     fitted, scaling = model["fitted"], model["fitted"]["scaling"]
     inputs = _inputs(model, model["probes"], scaling["mean"], scaling["sd"], "log2")
+    inputs["spread"] = np.hypot(scaling["sd"], np.std(scaling["offsets"][:-1], axis=0)).tolist()
     standardise = {"kind": "standardise", "probes": inputs["numbers"], **scaling}
     return {}, inputs, [standardise, {"kind": fitted["classifier"], **fitted["state"]}], outputs
 
@@ -23,6 +27,7 @@ def _signature(model: Json, outputs: Json) -> Json:
 def _trees(model: Json, outputs: Json) -> Json:
     inputs = _inputs(model, model["probes"], model["log2_mean"], model["log2_sd"], "linear")
     tested, numbers, fill, nodes = model["tested"], inputs["numbers"], model["fill"], list(walk(model["tree"]))
+    inputs["shares"][:tested] = [1.0] * tested
     predicted = zip(*(node["prediction"] for node in nodes if "prediction" in node), strict=True)
     choices = [sorted(set(values)) if isinstance(values[0], str) else [] for values in predicted]
     places = {id(node): at for at, node in enumerate(nodes)}

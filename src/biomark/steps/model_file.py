@@ -33,6 +33,10 @@ class Inputs:
     mean: list[float]
     sd: list[float]
     """Of the log2 values, or for analytes of the values themselves."""
+    spread: list[float]
+    """The standard deviation with the batches' offsets left in."""
+    shares: list[float]
+    """How much of the model is lost without each."""
     unit: Unit
     """What the first step takes."""
     platform: str | None

@@ -17,10 +17,11 @@ CONTROL_PROBE = "|".join(
 )
 
 
-def blank_controls(values: np.ndarray, probes: pd.Index, remarks: Remarks) -> None:
-    """In place. With no values, they can't be chosen or tested."""
-    is_control = np.asarray(probes.str.fullmatch(f"(?:{CONTROL_PROBE})", case=False), bool)
-    if is_control.any() and not is_control.all():
-        values[:, is_control] = np.nan
-        controls = f"{count(int(is_control.sum()), 'control probe')}: {listing(probes[is_control], 3)}"
-        remarks.note(f"Left out {controls}.", "excluded")
+def control_columns(probes: pd.Index, remarks: Remarks) -> np.ndarray:
+    columns = np.flatnonzero(np.asarray(probes.str.fullmatch(f"(?:{CONTROL_PROBE})", case=False), bool))
+    if 0 < len(columns) < len(probes):
+        remarks.note(
+            f"No model uses the {count(len(columns), 'control probe')}: {listing(probes[columns], 3)}.", "excluded"
+        )
+        return columns
+    return columns[:0]

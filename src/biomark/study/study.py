@@ -9,7 +9,7 @@ from biomark.data.scale import settle_scale, to_linear, to_log2
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
 from biomark.methods.duplicates import PROBES_COMPARED
-from biomark.study.controls import blank_controls
+from biomark.study.controls import control_columns
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, join_duplicates
 from biomark.study.fetch import SCALE, stored_values
@@ -55,10 +55,11 @@ def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = T
         raise BiomarkError("These values are far too large to be logarithms. Set data.scale to linear.")
     values = (to_linear if unit == "linear" else to_log2)(values, scale, floor)
     if find_copies:
-        blank_controls(values, probes, design.remarks)
         compared = values[:, :: 1 + len(probes) // PROBES_COMPARED]
         design = join_duplicates(design, np.log2(compared) if unit == "linear" else compared)
     matrix = Values(values, floor=np.log2(floor) if (scale, unit) == ("linear", "log2") else -np.inf)
+    if run.config.protocol != "published":
+        matrix = matrix.with_controls(control_columns(probes, design.remarks))
     covariates = {name: column.to_numpy(object) for name, column in design.samples.items()}
     data = make_dataset(matrix, design.outcome, design.subjects, design.batch, covariates, run.config.cv.seed)
     return Study(design, data, probes, scale, unit)

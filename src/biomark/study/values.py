@@ -26,6 +26,8 @@ class Values:
         self.probes = np.arange(matrix.shape[1]) if probes is None else probes
         self.floor = floor
         """A value at or under this was not detected."""
+        self.controls = np.array([], int)
+        """The columns of control probes, which count as never detected."""
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -41,6 +43,16 @@ class Values:
         result = copy(self)
         result._changes = [*self._changes, (operation, by[:, None])]
         return result
+
+    def with_controls(self, columns: np.ndarray) -> Self:
+        result = copy(self)
+        result.controls = columns
+        return result
+
+    def survey(self, most: int) -> np.ndarray:
+        """Up to `most` evenly spaced probes, none of them a control."""
+        probes = np.delete(self.probes, self.controls)
+        return probes[:: 1 + len(probes) // most]
 
     def as_read(self) -> Self:
         """These values without the changes."""
@@ -66,6 +78,7 @@ class Values:
         for start in range(0, len(self.probes), BLOCK):
             raw = self._matrix[self._rows, start : start + BLOCK]
             detected = (raw > self.floor).sum(axis=0, dtype=np.int32)
+            detected[self.controls[self.controls // BLOCK == start // BLOCK] - start] = 0
             yield self._finish(raw), detected
 
     def rows(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -3,10 +3,14 @@
 import numpy as np
 
 from biomark.engine.stage import Run
+from biomark.methods.arrays import mean_of_known
 from biomark.methods.sketches import Sketches, sketch, spread
+from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model
 from biomark.steps.model_file import Inputs, StoredModel
+from biomark.steps.normalise.runs import RunFactors
 from biomark.steps.normalise.scaling import Scaling
+from biomark.steps.select.filters import Passed
 from biomark.study.dataset import make_samples
 from biomark.study.fetch import Source, stored_annotation
 from biomark.study.study import Study
@@ -21,8 +25,28 @@ def _log_moments(values: np.ndarray) -> tuple[float, float] | None:
 def _sketches(run: Run, study: Study) -> Sketches:
     data, probes, is_panel = study.data, spread(len(study.probes)), study.unit == "analyte"
     values = np.log2(data.values.read(probes)) if study.unit == "linear" else data.values.read(probes)
-    symbols = [""] * len(probes) if is_panel else run.once(stored_annotation)["symbol"].iloc[probes].tolist()
+    symbols = _symbols(run, study, probes)
     return sketch(values, data.subject, data.batch, study.probes[probes].tolist(), symbols, one_unit=not is_panel)
+
+
+def _symbols(run: Run, study: Study, probes: np.ndarray) -> list[str]:
+    return (
+        [""] * len(probes) if study.unit == "analyte" else run.once(stored_annotation)["symbol"].iloc[probes].tolist()
+    )
+
+
+def _shares(model: Model, probes: np.ndarray) -> np.ndarray:
+    """A tree needs every probe that it tests. Any of the probes that give a sample's level will do."""
+    shares = np.zeros(len(probes))
+    for step in model.steps:
+        if isinstance(step, Linear):
+            weights = np.abs(step.weights).sum(axis=0) + 1e-300
+            shares[probes.searchsorted(step.probes)] = weights / weights.sum()
+        elif isinstance(step, Passed):
+            shares[probes.searchsorted(step.probes)] = 1
+        elif isinstance(step, Scaling | RunFactors):
+            shares[probes.searchsorted(step.probes)] = 1 / max(len(step.probes), 1)
+    return shares
 
 
 def export(run: Run, study: Study, model: Model) -> str:
@@ -33,11 +57,11 @@ def export(run: Run, study: Study, model: Model) -> str:
     inputs = Inputs(
         numbers=probes.tolist(),
         probes=study.probes[probes].tolist(),
-        symbols=[""] * len(probes)
-        if study.unit == "analyte"
-        else run.once(stored_annotation)["symbol"].iloc[probes].tolist(),
+        symbols=_symbols(run, study, probes),
         mean=usual.mean.tolist(),
         sd=usual.sd.tolist(),
+        spread=np.nan_to_num(np.sqrt(mean_of_known((seen.values.read() - usual.mean) ** 2))).tolist(),
+        shares=_shares(model, probes).tolist(),
         unit=study.unit,
         platform=run.load("source.json", Source).platform,
         scale=study.scale,

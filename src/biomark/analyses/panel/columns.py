@@ -14,27 +14,27 @@ from biomark.remarks import Remarks
 from biomark.study.design import Design
 from biomark.study.fields import as_numbers, levels
 
-# Words that may stand anywhere in a heading. In capitals, AGE is also a glycation product, and the values decide.
+# Words that may stand anywhere in a short heading. Only an age may be a fraction.
+AGE = re.compile(r"\b(ages?|alter|edad|âge|età|idade|leeftijd|yrs|years? old)\b|^years$")
 DESCRIBES = re.compile(
-    r"\b(ages?|alter|edad|âge|età|idade|leeftijd|yrs|years? old|dob|birth\w*|born|yob|sex[eo]?|gender|geschlecht"
-    r"|(is )?(fe)?male|race|ethnic\w*|plates?|platte|plaque|placa|batch|charge no|lot|kit|rack|box|well|chip id|slide"
-    r"|dates?|datum|fecha|visit|serial|operator|technician|freezer|(run|injection|sample|draw) (order|position|day))\b"
-    r"|^(years?|months?|days?|site|cent(er|re)|clinic|hospital|lab|order|seq|sequence|s no|sl no|sr no|lfd nr)$"
+    r"\b(dob|birth(?! ?weight)\w*|born|yob|sex[eo]?(?! hormone)|gender|geschlecht|(fe)?male|race|ethnic\w*|plates?"
+    r"|platte|plaque (no|id)|placa|batch|lot|rack|chip id|slide|dates?|datum|fecha|visit|serial|operator|technician"
+    r"|freezer|(run|injection|sample|draw) (order|position|day))\b"
+    r"|^(years?|months?|days?|site|cent(er|re)|clinic|hospital|lab|box|well|order|seq|sequence|s[lr]? no|lfd nr)$"
 )
 MEASURED = ("bmi", "dose", "y", "no", "n")
 """Names that describe a sample beside a matrix, but may well be what a panel measures."""
-MOST_WORDS = 6
+MOST_WORDS = 5
 MOST_CODES = 30
 
 
-def _is_named(name: str, numbers: np.ndarray) -> bool:
+def _is_named(name: str, whole: bool) -> bool:
     said = words(name)
     if said in MEASURED or len(said.split()) > MOST_WORDS:
         return False
-    whole = bool((numbers == numbers.round()).all())
-    if re.search(r"\bAGEs?\b", name) and not whole:
-        return False
-    return bool(DESCRIBES.search(said) or (whole and (SAMPLE_FACT.fullmatch(said) or ROW_NUMBER.fullmatch(said))))
+    if not whole:  # in capitals, AGE is a glycation product
+        return bool(AGE.search(said)) and not re.search(r"\bAGEs?\b", name)
+    return bool(AGE.search(said) or DESCRIBES.search(said) or SAMPLE_FACT.fullmatch(said) or ROW_NUMBER.fullmatch(said))
 
 
 def _keeps_books(numbers: np.ndarray) -> bool:
@@ -54,13 +54,11 @@ def _keeps_books(numbers: np.ndarray) -> bool:
 
 
 def _describes(name: str, cells: pd.Series) -> bool:
-    if any("." in cell.rstrip("0.") for cell in cells.iloc[:20].tolist()) and not DESCRIBES.search(words(name)):
-        return False  # fractions under an ordinary heading, as nearly every column has
+    if any(re.search(r"\d[.,]\d{0,1}[1-9]\d*$", cell) for cell in cells.iloc[:20].tolist()):
+        return _is_named(name, whole=False)
     numbers = as_numbers(cells)
-    if numbers is None:
-        return bool(DESCRIBES.search(words(name)))
-    known = numbers[~np.isnan(numbers)]
-    return _is_named(name, known) or _keeps_books(known)
+    known = np.array([]) if numbers is None else numbers[~np.isnan(numbers)]
+    return _is_named(name, bool((known == known.round()).all())) or _keeps_books(known)
 
 
 def _in_file_order(design: Design) -> pd.DataFrame:

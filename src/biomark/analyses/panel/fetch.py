@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from biomark.data.cells import folded
@@ -49,7 +50,7 @@ def _from_signature(run: Run, folder: Path) -> tuple[pd.DataFrame, list[str]]:
         ]
         for name, probe in zip(names[chosen], ranked["probe"][chosen], strict=True)
     }
-    return samples.assign(**columns, **{ROW: samples.index}), list(columns)
+    return samples.assign(**columns, **{ROW: np.arange(len(samples)).astype(str)}), list(columns)
 
 
 @stage("fetch", "samples.parquet", "source.json")

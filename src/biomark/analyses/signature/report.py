@@ -26,8 +26,7 @@ HEAT_MAP_PROBES = 30
 
 def _components(study: Study) -> tuple[str, list[str]]:
     """The figure of the first two components, and the outlying samples."""
-    design, probes = study.design, study.data.values.probes
-    values = study.data.values.read(probes[:: 1 + len(probes) // PCA_PROBES])
+    design, values = study.design, study.data.values.read(study.data.values.survey(PCA_PROBES))
     centred = np.nan_to_num(values - mean_of_known(values))
     products = centred @ centred.T
     strengths, vectors = (part[..., -2:] for part in np.linalg.eigh(products))

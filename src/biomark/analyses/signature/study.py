@@ -88,10 +88,10 @@ def named_probes(run: Run) -> tuple[int, ...]:
             f"variables: no probe has the id or the gene symbol {listing(absent)}. Ids here look like "
             f"{listing(study.probes[:3])}. Check the spelling, and that data.annotation gives symbols."
         )
-    probes = np.unique(np.concatenate(list(found.values())))
+    values, probes = study.data.values, np.unique(np.concatenate(list(found.values())))
     if len(probes) > MOST_NAMED:
         raise BiomarkError(f"variables: a panel has at most {MOST_NAMED:,} probes, and this has {len(probes):,}.")
-    if (empty := np.isnan(study.data.values.read(probes)).all(axis=0)).any():
+    if (empty := np.isnan(values.read(probes)).all(axis=0) | np.isin(probes, values.controls)).any():
         raise BiomarkError(
             f"variables: {listing(study.probes[probes[empty]])} is a control or has no values. Remove it."
         )
@@ -111,7 +111,11 @@ def fixed_procedures(run: Run) -> list[Procedure]:
     first = run.once(first_steps)
     if named := run.once(named_probes):
         return [(*first, NamedPanel(named))] * 2
-    return [(*first, WeightedRidge(size)) for size in (None, *run.once(panel_sizes))]
+    found = run.once(load_artefacts)
+    return [
+        (*first, WeightedRidge(size, as_read=not (found.level or found.gaps)))
+        for size in (None, *run.once(panel_sizes))
+    ]
 
 
 def methods(config: Config) -> list[str]:

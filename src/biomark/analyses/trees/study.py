@@ -17,7 +17,7 @@ from biomark.outcomes.targets import Targets
 from biomark.steps.base import Procedure
 from biomark.steps.learn.tree import Tree
 from biomark.steps.model import prepared
-from biomark.steps.normalise.level import Level
+from biomark.steps.normalise.level import SURVEYED, Level
 from biomark.steps.normalise.runs import Renormalise
 from biomark.steps.select.filters import Filters
 from biomark.study.dataset import Dataset
@@ -116,7 +116,7 @@ def renormalisation(run: Run) -> Renormalise:
 def probe_filters(run: Run) -> Filters:
     """The usual background suits an array's intensities. Ratios, logs of another kind and Cts have none."""
     settings, values = run.config.trees, run.once(load_study).data.values
-    bright = np.nanquantile(values.read(values.probes[:: 1 + len(values.probes) // 2000]), 0.9)
+    bright = np.nanquantile(values.read(values.survey(SURVEYED)), 0.9)
     usual = USUAL_BACKGROUND if bright > USUAL_BACKGROUND and run.once(load_study).scale != "ct" else 0
     background = usual if settings.background is None else settings.background
     return Filters(background, settings.p_value, settings.fold_down, settings.fold_up)
@@ -140,5 +140,5 @@ def compared_trees(run: Run) -> list[Tree]:
 
 
 def filtered(run: Run) -> Dataset:
-    """The whole cohort, renormalised and filtered on all its samples."""
-    return prepared(run.once(preparation), run.once(load_study).data)
+    """The whole cohort, renormalised and filtered on all its samples, in their own order."""
+    return prepared(run.once(preparation), replace(run.once(load_study).data, order=None))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from biomark.methods import ridge
-from biomark.methods.arrays import codes_of, correlations, mean_of_known, softmax, within_batch
+from biomark.methods.arrays import codes_of, correlations, softmax, within_batch
 from biomark.outcomes.base import Outcome
 from biomark.steps.base import Step
 from biomark.steps.normalise.scaling import Scaling
@@ -67,6 +67,7 @@ class _Probes:
 
     def __init__(self, data: Dataset) -> None:
         self.scaling, self.z = Scaling.learn_all(data)
+        self.subjects = len(np.unique(data.subject))
         self.usable = self.z.any(axis=1)
         self.variances = (self.scaling.sd**2 * self.usable).astype(np.float32)
         if not self.usable.any():
@@ -75,6 +76,7 @@ class _Probes:
     def t_squared(self, problems: Sequence[_Problem]) -> np.ndarray:
         """(problems, contrasts, probes)"""
         t2 = ridge.t_squared(self.z, self.variances, np.vstack([problem.contrasts for problem in problems]))
+        t2 *= self.subjects
         return t2.reshape(len(problems), -1, len(self.z))
 
     def ranked(self, t2: np.ndarray, top: int) -> np.ndarray:
@@ -103,16 +105,14 @@ def _products(z: np.ndarray, targets: np.ndarray, problem: _Problem) -> tuple[np
     return weighted @ z + ridge.PANEL_PENALTY * np.eye(z.shape[1]), weighted @ (targets - targets.mean(axis=0))
 
 
-def _distil(data: Dataset, problem: _Problem, full: Linear, probes: np.ndarray, sizes: list[int]) -> list[Linear]:
-    """Panels that mimic the full model's score, on values that no step has normalised."""
-    raw = replace(data, values=data.values.as_read())
+def _distil(
+    data: Dataset, problem: _Problem, full: Linear, probes: np.ndarray, sizes: list[int], as_read: bool
+) -> list[Linear]:
+    """Panels that mimic the full model's score."""
+    raw = replace(data, values=data.values.as_read()) if as_read else data
     scaling = Scaling.learn(raw, probes)
     z = scaling.z_scores(raw)
     gram, cross = _products(z, full.margins(data), problem)
-    level = np.nan_to_num(mean_of_known(raw.values.read(probes) - data.values.read(probes), axis=1))[:, None]
-    if np.abs(correlations(within_batch(level, data.batch), problem.targets)).max() * np.sqrt(len(data)) > 2:
-        # The level follows the outcome, so the weights must cancel any shift of the whole sample.
-        gram += 100 * np.outer(1 / scaling.sd, 1 / scaling.sd) / np.mean(scaling.sd**-2)
     own = Scaling.learn(data, probes).z_scores(data)
     residuals = own - problem.targets @ np.linalg.lstsq(problem.targets, own, rcond=1e-9)[0]
     # Few samples correlate by chance, so a near-copy must be plain at that size too.
@@ -120,7 +120,7 @@ def _distil(data: Dataset, problem: _Problem, full: Linear, probes: np.ndarray, 
     order, panels = ridge.greedy_panel(gram, cross, near, max(sizes)), []
     for chosen in (np.array(order[:size]) for size in sizes):
         weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen]).T
-        panels.append(problem.model(scaling.of(chosen), weights, problem.centre(z.T[chosen]), as_read=True))
+        panels.append(problem.model(scaling.of(chosen), weights, problem.centre(z.T[chosen]), as_read))
     return panels
 
 
@@ -130,6 +130,8 @@ class WeightedRidge(Step):
 
     size: int | None = None
     """Distil it into a panel of this many probes."""
+    as_read: bool = True
+    """Give the panel values that no step has normalised, so that an assay needs no other probe."""
 
     fitted = Linear
     label = "weighted ridge"
@@ -141,11 +143,12 @@ class WeightedRidge(Step):
     def fit_together(cls, steps: Sequence[Self], data: Dataset) -> list[Linear]:
         probes, problem = _Probes(data), _Problem(data, data.outcome)
         (t2,) = probes.t_squared([problem])
-        fitted: dict[int | None, Linear] = {None: probes.fit(problem, t2)}
-        if sizes := [step.size for step in steps if step.size]:
+        full, panels = probes.fit(problem, t2), {}
+        for as_read in {step.as_read for step in steps if step.size}:
+            sizes = [step.size for step in steps if step.size]
             leading = data.values.probes[probes.ranked(t2, PANEL_CANDIDATES)]
-            fitted.update(zip(sizes, _distil(data, problem, fitted[None], leading, sizes), strict=True))
-        return [fitted[step.size] for step in steps]
+            panels[as_read] = dict(zip(sizes, _distil(data, problem, full, leading, sizes, as_read), strict=True))
+        return [panels[step.as_read][step.size] if step.size else full for step in steps]
 
     def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[Linear]:
         assert self.size is None, "only the full model is permuted"
@@ -161,9 +164,7 @@ def leading_probes(data: Dataset, top: int) -> Ranked:
     probes = _Probes(data)
     (t2,) = probes.t_squared([_Problem(data, data.outcome)])
     best = probes.ranked(t2, top)
-    return Ranked(
-        data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float) * len(np.unique(data.subject)))
-    )
+    return Ranked(data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float)))
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Level(Step):
     blind = True
 
     def fit(self, data: Samples) -> Reference:
-        probes = data.values.probes[:: 1 + len(data.values.probes) // SURVEYED]
+        probes = data.values.survey(SURVEYED)
         read = np.log2(data.values.read(probes)) if self.linear else data.values.read(probes)
         usual = mean_of_known(read)
         measured = ~np.isnan(usual)

@@ -54,6 +54,7 @@ class Filters(Step):
             ratio, mean = means[1] / means[0], sums.sum(axis=0) / counts.sum(axis=0)
         critical = stdtrit(np.arange(len(data) + 1), 1 - self.p_value / 2)[np.maximum(df, 0)]
         bright = (peaks[np.unique(data.batch)] > self.background).all(axis=0)
+        bright[data.values.controls] = False
         significant = bright & (np.abs(t) > critical)
         changed = significant & ((ratio < self.fold_down) | (ratio > self.fold_up))
         return np.array([bright, significant, changed]), ratio, mean
