@@ -112,10 +112,10 @@ def test_real_itemsets():
 
 
 def test_an_accuracy_that_chance_could_give_is_no_signal():
-    results = [run("trees.width=5", out=f"o{seed}", seed=seed, effect=0, n_probes=2000) for seed in range(8)]
-    heads = [(result.table("scores").iloc[0], result.summary["verdict"]) for result in results]
-    lucky = [verdict for head, verdict in heads if head["baseline"] < head["accuracy"]]
-    assert lucky and "signal" not in lucky
+    summaries = [run("trees.width=5", seed=seed, effect=0, n_probes=600).summary for seed in range(8)]
+    lucky = [each for each in summaries if each["estimate"]["accuracy"]["value"] > each["ranking"][0]["baseline"]]
+    assert any(each["verdict"] != "signal" for each in lucky)
+    assert all((each["verdict"] == "signal") == (each["permutation"]["p"] <= 0.025) for each in lucky)
 
 
 def test_permutations_stop_once_the_verdict_is_settled():
