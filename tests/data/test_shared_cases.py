@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from biomark.inspection.overview import suggest_config
 from support import shared
 
 import biomark
@@ -13,6 +12,7 @@ from biomark.config.schema import Data
 from biomark.data.scale import settle_scale, to_log2
 from biomark.data.source import load
 from biomark.data.subjects import numbers, read_subjects
+from biomark.inspection.overview import suggest_config
 
 
 def read(case, source, **others):

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from biomark.inspection.overview import suggest_config
 
 import biomark
 from biomark import BiomarkError
 from biomark.data.cells import is_numeric
 from biomark.data.subjects import numbers, read_subjects
+from biomark.inspection.overview import suggest_config
 from biomark.remarks import Remarks
 from biomark.study.hints import control_value
 

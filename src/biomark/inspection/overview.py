@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biomark.config.schema import Column, Data
+from biomark.config.schema import Column, Data, Labels
 from biomark.data.cells import is_missing, is_numeric
 from biomark.data.names import PROBE_ID, is_named
 from biomark.data.quantities import is_companion, parse_name
 from biomark.data.rows import opening, read_rows
-from biomark.data.scale import choose_scale, mask_non_values
+from biomark.data.scale import choose_scale, mask_non_values, to_log2
 from biomark.data.source import format_of, load
 from biomark.data.subjects import ROW, read_subjects
 from biomark.data.tables import find_header
 from biomark.errors import count
+from biomark.inspection.proposals import propose
+from biomark.methods.duplicates import PROBES_COMPARED
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import as_numbers, describe, levels
@@ -33,6 +35,8 @@ class Overview:
     facts: dict[str, str]
     samples: pd.DataFrame
     remarks: Remarks
+    values: np.ndarray | None = None
+    """(samples, probes) on a log scale: the probes by which a run compares samples. A panel's are in `samples`."""
 
     def fields(self) -> dict[str, str]:
         """Each characteristic, with its counts or its range."""
@@ -95,7 +99,9 @@ def look_at(data: Data, offline: bool) -> Overview:
         "Scale": f"{scale} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
         "Missing": f"{count(missing, 'value')} ({missing / values.size:.1%})",
     }
-    return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks)
+    compared = cohort.probes.argsort()[:: 1 + len(cohort.probes) // PROBES_COMPARED]
+    log2 = to_log2(values[:, compared], scale, data.floor)
+    return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks, log2)
 
 
 def _quoted(text: str) -> str:
@@ -113,12 +119,12 @@ def _comment(text: str) -> str:
     return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _labels(samples: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
+def _labels(samples: pd.DataFrame, panel: bool) -> tuple[list[str], Labels | None]:
     options = hints.label_fields(samples)
     if not options:
         return ["# No field with a few classes was seen. Name one here.", "labels: {column: CHANGE ME}"], None
     field, values = options[0]
-    y, names = levels(values)
+    names = levels(values)[1]
     lines = [
         _comment(f"The classes. Seen here: {describe(values)}."),
         "labels:",
@@ -135,7 +141,27 @@ def _labels(samples: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
     indent = "  # " if len(names) > 2 else "  "
     lines += [f"{indent}case: {_quoted(case)}", f"{indent}control: {_quoted(control)}"]
     lines += [_comment(f"Or perhaps {_column(other)}: {describe(its, 5)}.") for other, its in options[1:4]]
-    return lines, y
+    roles = {"case": case, "control": control} if panel or len(names) == 2 else {}
+    return lines, Labels.model_validate(field.model_dump() | roles)
+
+
+def _design_lines(overview: Overview, labels: Labels | None) -> list[str]:
+    comments = {
+        "groups": "The subject of each sample. One subject's samples stay in one fold.",
+        "batch": "The processing batch. The signal is judged within batch.",
+    }
+    proposals, objection = propose(overview.analysis, overview.data, labels, overview.samples, overview.values)
+    lines = [_comment(f"A run would stop here. {objection}")] if objection else []
+    for key, comment in comments.items():
+        proposal = proposals[key]
+        if proposal.field:
+            setting = f"{key}: {_column(proposal.field)}"
+        elif proposal.sources:
+            setting = f"{key}: auto    {_comment('from ' + ' and '.join(proposal.sources))}"
+        else:
+            setting = f"# {key}: COLUMN    # none was seen"
+        lines += [_comment(comment), setting]
+    return lines
 
 
 def suggest_config(overview: Overview, folder: Path) -> str:
@@ -152,26 +178,15 @@ def suggest_config(overview: Overview, folder: Path) -> str:
             lines.append(f"  {key}: {place(value)}")
     if overview.facts.get("Scale", "").startswith("as_is"):
         lines.append("  # scale: log2    # or log10, ln, ct, linear: the values don't show which")
-    labels, y = _labels(samples)
-    if panel and y is not None and y.max() > 1:
+    labels, chosen = _labels(samples, panel)
+    if panel:
         labels = [
             line.replace("  # case", "  case").replace("  # control", "  control")
             for line in labels
             if "Every value" not in line
         ]
     lines += ["  # where: {tissue: blood}    # keep only some samples", "", *labels, ""]
-    proposals = {
-        "groups": (
-            hints.subject_field(samples, y),
-            "The subject of each sample. One subject's samples stay in one fold.",
-        ),
-        "batch": (hints.batch_field(samples), "The processing batch. The signal is judged within batch."),
-    }
-    for key, (field, comment) in proposals.items():
-        lines += [
-            _comment(comment),
-            f"{key}: {_column(field)}" if field else f"# {key}: COLUMN    # none was seen",
-        ]
+    lines += _design_lines(overview, chosen)
     if panel:
         return "\n".join([*lines, "# The analytes. By default, every column of numbers.", "# variables: [A, B]", ""])
     audited = ", ".join(map(_quoted, hints.covariate_fields(samples)))

@@ -7,16 +7,17 @@ import pandas as pd
 
 from biomark.config.schema import Column, Config, Labels
 from biomark.data.cells import folded
+from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, count, listing, suggestion
 from biomark.methods.arrays import membership
+from biomark.methods.groups import joined
 from biomark.outcomes.classes import Classes
 from biomark.remarks import Remarks
 from biomark.study import hints
-from biomark.study.fields import describe, field_values, find_field, levels
+from biomark.study.fields import UNKNOWN, describe, field_values, find_field, levels
 from biomark.study.hints import FEWEST_SUBJECTS
 
 MAX_CLASSES = 30
-MAX_ARRAYS = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Design:
     fields: dict[str, Column | None]
     """The columns in use as `labels`, `groups` and `batch`."""
     remarks: Remarks
+    found: tuple[tuple[str, Column | None], ...] = ()
+    """What the values added to `groups` or `batch`: a field, or None for repeats that no field names."""
 
     @property
     def ids(self) -> list[str]:
@@ -108,7 +111,7 @@ def _subjects(field: Column | None, samples: pd.DataFrame, automatic: bool, rema
     if field is None:
         return np.arange(len(samples))
     values = field_values(samples, field, "groups")
-    codes, names = levels(values.mask(values.map(folded).isin(["-", "?", "none", "unknown"]), ""))
+    codes, names = levels(values.mask(values.map(folded).isin(UNKNOWN), ""))
     unknown = codes < 0
     codes[unknown] = len(names) + np.arange(unknown.sum())
     note = f"Samples are kept together by subject, from {field}: {count(codes.max() + 1, 'subject')}."
@@ -152,53 +155,54 @@ def check_batches(design: Design) -> None:
         )
 
 
+def other_fields(config: Config, samples: pd.DataFrame) -> pd.DataFrame:
+    """A column in use as the label, or as a named variable, is never guessed to be something else."""
+    assert config.labels is not None
+    used = [] if config.labels.pattern else [config.labels.column]
+    taken = set(map(folded, [*used, *config.variables]))
+    return samples.loc[:, np.array([folded(name) not in taken for name in samples.columns], bool)]
+
+
 def make_design(config: Config, metadata: pd.DataFrame, subject_hint: Column | None = None) -> Design:
     samples, y, classes, remarks = choose_samples(config, metadata)
     assert config.labels is not None
     sizes = listing(f"{name} ({size})" for name, size in zip(classes, np.bincount(y, minlength=2), strict=True))
     case = f" The case is {classes[1]}." if len(classes) == 2 and classes[1] != "case" else ""
     remarks.note(f"Classes: {sizes}.{case}")
-    # A column in use as the label is never guessed to be something else.
-    is_label = [folded(name) == folded(config.labels.column) and not config.labels.pattern for name in samples.columns]
-    others = samples.loc[:, ~np.array(is_label, bool)]
+    others = other_fields(config, samples)
+    if subject_hint is None and config.analysis == "panel":
+        subject_hint = hints.repeated_id(others.drop(columns=ROW, errors="ignore"))
     groups = _resolve(config.groups, subject_hint or hints.subject_field(others, y))
     batch = _resolve(config.batch, hints.batch_field(others))
     subjects = _subjects(groups, samples, config.groups.means("auto"), remarks)
     codes, batches = _batches(batch, samples, config.batch.means("auto"), remarks)
     fields = {"labels": config.labels, "groups": groups, "batch": batch}
     design = Design(samples, Classes(y, classes), subjects, codes, batches, fields, remarks)
-    check_sizes(design, f"Subjects come from {groups}; if that is wrong, set 'groups'. " if groups else "")
+    if config.protocol == "published" and config.analysis == "signature":
+        check_sizes(replace(design, subjects=np.arange(len(y))))
+    else:
+        check_sizes(design, f"Subjects come from {groups}; if that is wrong, set 'groups'. " if groups else "")
     return design
 
 
-def join_duplicates(design: Design, log2: np.ndarray) -> Design:
-    """Treat copies of an array as one subject."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    from biomark.methods.duplicates import duplicate_pairs
-
-    if len(log2) > MAX_ARRAYS:
-        raise BiomarkError(
-            f"The limit is {MAX_ARRAYS:,} samples, and this has {len(log2):,}. Narrow it with data.where."
-        )
-    pairs = duplicate_pairs(log2)
+def join_duplicates(design: Design, pairs: np.ndarray, kind: str = "arrays") -> Design:
+    """Treat each pair of copies as one subject."""
     pairs = pairs[design.subjects[pairs[:, 0]] != design.subjects[pairs[:, 1]]]
     if not len(pairs):
         return design
-    named = listing(f"{design.ids[a]} = {design.ids[b]}" for a, b in pairs[:200])
+    ids = design.ids
+    named = listing(f"{ids[a]} = {ids[b]}" for a, b in pairs[:200])
     clash = " Some copies are in different classes." if np.ptp(design.outcome.codes[pairs], axis=1).any() else ""
-    design.remarks.warn(f"Duplicate arrays are kept in one fold: {named}.{clash}")
-    size = design.subjects.max() + 1
-    links = coo_array((np.ones(len(pairs)), tuple(design.subjects[pairs].T)), shape=(size, size))
-    joined = replace(design, subjects=connected_components(links, directed=False)[1][design.subjects].astype(int))
-    check_sizes(joined, f"These arrays are duplicates, and count as one: {named}. ")
-    return joined
+    design.remarks.warn(f"Duplicate {kind} are kept in one fold: {named}.{clash}")
+    design = replace(design, subjects=joined(design.subjects, pairs))
+    check_sizes(design, f"These {kind} are duplicates, and count as one: {named}. ")
+    return design
 
 
 def covariates(config: Config, design: Design) -> list[str]:
     if config.covariates is not None:
         named = [name for name in config.covariates if folded(name) != "none"]
         return [find_field(design.samples, name, "covariates") for name in named]
-    used = {folded(field.column) for field in design.fields.values() if field and not field.pattern}
+    fields = [*design.fields.values(), *(field for _, field in design.found)]
+    used = {folded(field.column) for field in fields if field and not field.pattern}
     return [name for name in hints.covariate_fields(design.samples) if folded(name) not in used]

@@ -1,13 +1,17 @@
 """Looking up a column of the sample table, and taking values from it."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from biomark.config.schema import Column
 from biomark.data.cells import decimal_mark, folded, is_missing, to_number
+from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, listing, suggestion
+
+UNKNOWN = ("-", "?", "none", "unknown")
 
 
 def find_field(samples: pd.DataFrame, name: str, setting: str) -> str:
@@ -33,6 +37,22 @@ def field_values(samples: pd.DataFrame, field: Column, setting: str) -> pd.Serie
             f"{listing(values, 3)}."
         )
     return found
+
+
+def searched_fields(samples: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """Every column by name, so that their order in the file decides nothing, and then the ids."""
+    for name, values in sorted(samples.items(), key=lambda item: item[0]):
+        if name != ROW:
+            yield name, values
+    if "sample" not in map(folded, samples.columns):
+        yield "sample", samples.index.to_series()
+
+
+def subject_codes(cells: list[str]) -> np.ndarray:
+    """Codes in order of appearance. A sample whose subject is not known is one of its own."""
+    keys = {cell: folded(cell) for cell in set(cells) if not is_missing(cell) and folded(cell) not in UNKNOWN}
+    codes: dict[str | int, int] = {}
+    return np.array([codes.setdefault(keys.get(cell, at), len(codes)) for at, cell in enumerate(cells)])
 
 
 def levels(values: pd.Series) -> tuple[np.ndarray, list[str]]:

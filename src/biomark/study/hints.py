@@ -8,11 +8,12 @@ import pandas as pd
 
 from biomark.config.schema import Column
 from biomark.data.cells import words
-from biomark.data.subjects import PERSON
+from biomark.data.subjects import PERSON, id_columns
 from biomark.study.fields import as_numbers, levels
 
 FEWEST_SUBJECTS = 3
 SUBJECT_NAME = re.compile(rf"{PERSON}s?( ?(id|identifier|no|nr|number|code|name))?|(case|brain|twin pair|family) id")
+NUMBERED_PERSON = rf"(?i)(?<![a-z]){PERSON}[ _#-]*([a-z]?\d+)"
 BATCH_NAME = re.compile(r"(.* )?batch( ?(id|no|nr|number|name|code))?|run( (id|no|number))?")
 COVARIATE_NAME = re.compile(
     r"\b(age|sex|gender|bmi|rin|pmi|race|ethnicity|smoker|smoking|tissue|region|site|cent(er|re))\b"
@@ -54,9 +55,10 @@ def subject_field(samples: pd.DataFrame, y: np.ndarray | None) -> Column | None:
     for name in samples.columns:
         if SUBJECT_NAME.fullmatch(words(name)) and _repeats(samples[name]):
             return Column(column=name)
-    named = rf"(?i)(?<![a-z]){PERSON}[ _#-]*([a-z]?\d+)"
-    if "title" in samples.columns and _repeats(_extract(samples["title"], named)):
-        return Column(column="title", pattern=named)
+    for name in ("title", "sample"):
+        texts = samples.get(name, samples.index.to_series() if name == "sample" else None)
+        if texts is not None and _repeats(_extract(texts, NUMBERED_PERSON)):
+            return Column(column=name, pattern=NUMBERED_PERSON)
     for field, tokens in _title_fields(samples):
         # A bare number, `rep1` or `24h` is no id. One like AN11989 is, if each is used only a few times.
         is_id = tokens.str.fullmatch(r"(?i)(?!rep|batch|day|week|time|run)[a-z]+\d{2,}[a-z]?\d*").mean() > 0.8
@@ -72,6 +74,17 @@ def subject_field(samples: pd.DataFrame, y: np.ndarray | None) -> Column | None:
         ):
             return field
     return _title_pattern(samples["title"], y) if "title" in samples.columns else None
+
+
+def repeated_id(table: pd.DataFrame) -> Column | None:
+    """In a panel, an id that occurs twice marks one subject's rows."""
+    repeated = (name for name in id_columns(table) if table[name][table[name] != ""].duplicated().any())
+    return next((Column(column=name) for name in repeated), None)
+
+
+def is_guess(subject: Column) -> bool:
+    """Whether `subject_field` went by the mere shape of the titles, and not by a word for a person."""
+    return subject.pattern not in (None, NUMBERED_PERSON)
 
 
 def _title_pattern(titles: pd.Series, y: np.ndarray | None) -> Column | None:

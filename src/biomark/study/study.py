@@ -8,11 +8,14 @@ import pandas as pd
 from biomark.data.scale import settle_scale, to_linear, to_log2
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
-from biomark.methods.duplicates import PROBES_COMPARED
+from biomark.methods.duplicates import PROBES_COMPARED, duplicate_pairs
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, join_duplicates
 from biomark.study.fetch import SCALE, stored_values
+from biomark.study.refine import refine_expression
 from biomark.study.values import Unit, Values
+
+MAX_ARRAYS = 20_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,20 @@ def _check_values(values: np.ndarray, design: Design, probes: pd.Index) -> None:
         )
 
 
+def _refined(run: Run, design: Design, values: np.ndarray, unit: Unit) -> Design:
+    if len(values) > MAX_ARRAYS:
+        raise BiomarkError(
+            f"The limit is {MAX_ARRAYS:,} samples, and this has {len(values):,}. Narrow it with data.where."
+        )
+    compared = values[:, :: 1 + values.shape[1] // PROBES_COMPARED]
+    log2 = np.log2(compared) if unit == "linear" else np.ascontiguousarray(compared)
+    if run.config.protocol == "published":
+        return join_duplicates(design, duplicate_pairs(log2))
+    return refine_expression(run.config, design, log2)
+
+
 def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = True) -> Study:
+    """The study's design is the one given, refined by the values. Without `find_copies` it stays as it is."""
     values, probes = stored_values(run.path("expression.parquet"), design.ids)
     _check_values(values, design, probes)
     floor = run.config.data.floor
@@ -54,8 +70,7 @@ def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = T
         raise BiomarkError("These values are far too large to be logarithms. Set data.scale to linear.")
     values = (to_linear if unit == "linear" else to_log2)(values, scale, floor)
     if find_copies:
-        compared = values[:, :: 1 + len(probes) // PROBES_COMPARED]
-        design = join_duplicates(design, np.log2(compared) if unit == "linear" else compared)
+        design = _refined(run, design, values, unit)
     matrix = Values(values, floor=np.log2(floor) if (scale, unit) == ("linear", "log2") else -np.inf)
     covariates = {name: column.to_numpy(object) for name, column in design.samples.items()}
     data = make_dataset(matrix, design.outcome, design.subjects, design.batch, covariates, run.config.cv.seed)

@@ -13,10 +13,11 @@ from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
 from biomark.remarks import Remarks
 from biomark.study.dataset import make_dataset
-from biomark.study.design import Design, check_batches, make_design
+from biomark.study.design import Design, make_design
 from biomark.study.fetch import Source, stored_samples
 from biomark.study.fields import find_field
 from biomark.study.hints import FEWEST_SUBJECTS
+from biomark.study.refine import refine
 from biomark.study.study import Study
 from biomark.study.values import Values
 
@@ -140,7 +141,7 @@ def load_study(run: Run) -> Study:
             raise BiomarkError(
                 f"'{names[constant.argmax()]}' is constant in the complete rows. List 'variables' without it."
             )
-    check_batches(design)
+    design = refine(config, design, X)
     if design.subjects.max() + 1 < len(X):
         remarks.warn("Some subjects have several rows. Cross-validation allows for that; the fitted tests do not.")
     design.remarks.items += remarks.items
