@@ -79,7 +79,7 @@ class Resemblance:
         scores = axes * np.sqrt(variances) if wide else rest @ axes
         whitened = scores / np.sqrt(variances + SHRINKAGE * np.median(variances))
         # Taking out a mean makes its samples slightly unlike. The second block gives that back.
-        share = (whitened**2).sum() / (len(z) - known.shape[1])
+        share = (whitened**2).sum() / max(len(z) - known.shape[1], 1)
         points = np.hstack([whitened, np.sqrt(share) * known])
         own = (points**2).sum(axis=1)
         points /= np.sqrt(np.maximum(own * (1 - own), 1e-12))[:, None]

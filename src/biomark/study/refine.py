@@ -56,10 +56,10 @@ def _named_subjects(
     doubtful = guess is not None and z.shape[1] >= FEWEST_PROBES and hints.is_guess(guess)
     if not options and not doubtful:
         return design
-    resemblance = Resemblance.of(z, _shared_factors(design, samples, batches))
-    if doubtful and is_refuted(design, resemblance):
+    factors = _shared_factors(design, samples, batches)
+    if doubtful and is_refuted(design, Resemblance.of(z, factors)):
         design = _without_guess(design)
-    return confirm_subjects(design, options, resemblance, panel)
+    return confirm_subjects(design, options, z, factors, panel)
 
 
 def _measurements(values: np.ndarray, batches: list[BatchField]) -> np.ndarray:

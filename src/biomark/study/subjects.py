@@ -28,27 +28,32 @@ def _keeps_to_class(groups: np.ndarray, y: np.ndarray) -> bool:
     return purity(groups, y) == 1 and log_chance < np.log(0.001)
 
 
-def _evidence(option: SubjectField, design: Design, resemblance: Resemblance, panel: bool) -> float:
-    """The z-score of the pairs that a field would add, or 0 if it is not to be used."""
+def _one_each(design: Design) -> np.ndarray:
+    """A row for each known subject. Their other samples would hide fainter ties, or vouch for chance ones."""
+    return np.unique(design.subjects, return_index=True)[1]
+
+
+def _adds_subjects(option: SubjectField, design: Design) -> bool:
     y, merged = design.outcome.codes, joined(design.subjects, pairs_of(option.codes))
-    added = pair_count(merged) - pair_count(design.subjects)
-    too_few = membership(merged, y).sum(axis=0).min() < FEWEST_SUBJECTS
-    if not added or too_few or not is_like_subjects(merged, y, leeway=2):
-        return 0
-    each = (resemblance.within(merged) - resemblance.within(design.subjects)) / added
+    enough = membership(merged, y).sum(axis=0).min() >= FEWEST_SUBJECTS
+    return merged.max() < design.subjects.max() and enough and is_like_subjects(merged, y, leeway=2)
+
+
+def _evidence(option: SubjectField, design: Design, resemblance: Resemblance, panel: bool) -> float:
+    """The z-score of the pairs of subjects that a field would join, or 0 if it is not to be used."""
+    y, merged = design.outcome.codes, joined(design.subjects, pairs_of(option.codes))
+    groups, known = merged[_one_each(design)], design.fields["groups"]
+    added = pair_count(groups)
+    each = resemblance.within(groups) / added
     z = each * np.sqrt(added)
     # Rows that tie in an analyte are a little alike for that reason alone.
     least = 1.2 if panel and option.numeric else LEAST_PER_PAIR
+    confirmed = each >= least and z >= CONFIRMED and (added >= 12 or each >= 3)
     if option.field.pattern:
-        # Many parts are tried, so one close pair is not enough. Nor do faint ones overrule a whole column.
-        column, known = design.fields["groups"], pair_count(design.subjects)
-        overrules = column is not None and not column.pattern and known > 0
-        if added < 3 or (overrules and each < 0.7 * resemblance.within(design.subjects) / known):
-            return 0
-    if each >= least and z >= CONFIRMED and (added >= 12 or each >= 3):
-        return z
-    if option.field.pattern or pair_count(design.subjects):
-        return 0
+        # Many parts are tried, so one close pair is not enough. Nor does a part overrule a whole column.
+        return z if confirmed and added >= 3 and (known is None or known.pattern) else 0
+    if confirmed or known is not None:
+        return z if confirmed else 0
     # A few analytes say little, so a column that behaves like names needs no more than that.
     like_names = not option.numeric and (_keeps_to_class(merged, y) or merged.max() >= 0.7 * len(y))
     if (panel and like_names) or (_keeps_to_class(merged, y) and z >= 2 and each >= min(least, 0.6)):
@@ -56,13 +61,17 @@ def _evidence(option: SubjectField, design: Design, resemblance: Resemblance, pa
     return 0
 
 
-def confirm_subjects(design: Design, options: list[SubjectField], resemblance: Resemblance, panel: bool) -> Design:
+def confirm_subjects(
+    design: Design, options: list[SubjectField], z: np.ndarray, factors: list[np.ndarray], panel: bool
+) -> Design:
     """The surest field comes first, and columns before parts. Another is used only if the pairs it adds are alike."""
-    while options:
+    while options := [option for option in options if _adds_subjects(option, design)]:
+        rows = _one_each(design)
+        resemblance = Resemblance.of(z[rows], [codes[rows] for codes in factors])
         evidence = [_evidence(option, design, resemblance, panel) for option in options]
         if not max(evidence):
             break
-        ranks = [(z >= CONFIRMED and not option.field.pattern, z) for option, z in zip(options, evidence, strict=True)]
+        ranks = [(sure >= CONFIRMED and not it.field.pattern, sure) for it, sure in zip(options, evidence, strict=True)]
         best = options[ranks.index(max(ranks))]
         subjects = joined(design.subjects, pairs_of(best.codes))
         reason = "whose values repeat as names do" if panel else "whose samples resemble each other"
@@ -89,8 +98,7 @@ def find_repeats(design: Design, z: np.ndarray, factors: list[np.ndarray]) -> De
     if len(y) > MOST_SEARCHED:
         design.remarks.note(f"With over {MOST_SEARCHED:,} samples, repeats that no field names are not looked for.")
         return design
-    # One sample stands for each known subject, or else the known repeats would vouch for chance ones.
-    rows = np.sort(np.unique(design.subjects, return_index=True)[1])
+    rows = _one_each(design)
     if len(rows) < 12:
         return design
     groups = repeated_samples(z[rows], y[rows], [codes[rows] for codes in factors])
