@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Topic = Literal["general", "excluded"]
-"""`excluded` marks samples or probes that took no part."""
+Topic = Literal["general", "excluded", "subjects"]
+"""`excluded` marks samples or probes that took no part, and `subjects` the field that groups the samples."""
 
 
 @dataclass(frozen=True)

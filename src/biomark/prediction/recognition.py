@@ -10,7 +10,7 @@ from biomark.data.non_values import mask_non_values
 from biomark.data.scale import to_log2
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count
-from biomark.methods.resemblance import FEWEST_FOR_ONE, FEWEST_FOR_VISITS, Found, recognise, usable
+from biomark.methods.sketch_matching import FEWEST_FOR_ONE, FEWEST_FOR_VISITS, Found, recognise, usable
 from biomark.methods.sketches import Sketches, sketch, spread
 from biomark.prediction.scoring import Read, analytes
 from biomark.remarks import Remarks

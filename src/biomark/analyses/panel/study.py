@@ -7,19 +7,19 @@ import pandas as pd
 
 from biomark.analyses.common.folds import make_folds
 from biomark.analyses.panel.columns import sort_columns
-from biomark.config.schema import Column, Config
-from biomark.data.cells import folded
-from biomark.data.subjects import id_columns, numbers
+from biomark.config.schema import Config
+from biomark.data.subjects import numbers
 from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
 from biomark.remarks import Remarks
 from biomark.study.dataset import make_dataset
-from biomark.study.design import Design, check_batches, make_design
+from biomark.study.design import Design, make_design
 from biomark.study.fetch import Source, stored_samples
 from biomark.study.fields import find_field
 from biomark.study.hints import FEWEST_SUBJECTS
+from biomark.study.refine import refine
 from biomark.study.study import Study
 from biomark.study.values import Values
 
@@ -72,13 +72,6 @@ def _variables(config: Config, design: Design, named: list[str], remarks: Remark
     return [names[at] for at in kept], X[:, kept]
 
 
-def _repeated_id(config: Config, table: pd.DataFrame) -> Column | None:
-    """An id that occurs twice marks one subject's rows."""
-    used = {folded(name) for name in (*config.variables, config.labels.column if config.labels else "")}
-    repeated = (name for name in id_columns(table) if table[name][table[name] != ""].duplicated().any())
-    return next((Column(column=name) for name in repeated if folded(name) not in used), None)
-
-
 def is_preselected(run: Run) -> bool:
     """Whether the variables were chosen on these same subjects, by a signature run."""
     return bool(run.load("source.json", Source).selected)
@@ -90,8 +83,7 @@ def load_folds(run: Run) -> np.ndarray:
 
 def load_study(run: Run) -> Study:
     config, table, selected = run.config, stored_samples(run), run.load("source.json", Source).selected
-    subject = _repeated_id(config, table)
-    design, remarks = make_design(config, table, subject), Remarks()
+    design, remarks = make_design(config, table), Remarks()
     if len(design.outcome.names) != 2:
         raise BiomarkError(
             f"A panel compares two classes, not {listing(design.outcome.names)}. Name labels.case and labels.control."
@@ -100,11 +92,14 @@ def load_study(run: Run) -> Study:
     if (bare := np.isnan(X).mean(axis=1) > 0.5).any():
         rows = f"{count(int(bare.sum()), 'row')} with most values missing: {listing(design.samples.index[bare])}"
         remarks.note(f"Left out {rows}.", "excluded")
-        design, X = make_design(config, table.drop(design.samples.index[bare]), subject), X[~bare]
+        design, X = make_design(config, table.drop(design.samples.index[bare])), X[~bare]
     if (gaps := np.isnan(X).sum(axis=0)).any():
         worst = listing((f"{names[at]} ({gaps[at]})" for at in np.argsort(-gaps, kind="stable") if gaps[at]), 5)
         remarks.note(f"Values are missing in: {worst}. Each fold fills them with its training means.")
-    check_batches(design)
+    design = refine(config, design, X)
+    if not (selected or config.variables):  # a column of numbers may have turned out to be a batch or a subject
+        roles = {field.column for _, field in design.found if field}
+        names, X = [name for name in names if name not in roles], X[:, [name not in roles for name in names]]
     if design.subjects.max() + 1 < len(X):
         remarks.warn("Some subjects have several rows. Cross-validation allows for that; the fitted tests do not.")
     design.remarks.items += remarks.items

@@ -18,7 +18,7 @@ from biomark.remarks import Remarks
 from biomark.steps.base import Procedure
 from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
 from biomark.steps.normalise.level import FEWEST_PROBES, Level
-from biomark.study.design import check_batches, make_design
+from biomark.study.design import make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.study import Study, expression_study
 
@@ -50,10 +50,10 @@ def load_study(run: Run) -> Study:
     design = make_design(run.config, stored_samples(run))
     if len(design.outcome.names) > 2 and (run.config.cutoff or run.config.prevalence):
         raise BiomarkError("'cutoff' and 'prevalence' need two classes. Name labels.case and labels.control.")
-    check_batches(design)
-    if len(design.batches) > 1:
-        design.remarks.note("Batches are centred on their training samples, and performance is judged within batch.")
-    return expression_study(run, design, "log2")
+    study = expression_study(run, design, "log2")
+    if len(study.design.batches) > 1:
+        study.design.remarks.note("Batches are centred on their training samples, and scores are judged within batch.")
+    return study
 
 
 def load_folds(run: Run) -> np.ndarray:

@@ -21,7 +21,7 @@ from biomark.steps.normalise.level import SURVEYED, Level
 from biomark.steps.normalise.runs import Renormalise
 from biomark.steps.select.filters import Filters
 from biomark.study.dataset import Dataset
-from biomark.study.design import Design, check_batches, choose_samples, covariates, make_design
+from biomark.study.design import Design, choose_samples, covariates, make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.fields import as_numbers, find_field, levels
 from biomark.study.study import Study, expression_study
@@ -64,7 +64,6 @@ def _design(config: Config, metadata: pd.DataFrame) -> Design:
         design.remarks.note(f"Left out {left_out}.", "excluded")
     if len(design.outcome.names) != 2:
         raise BiomarkError("The filters compare cases with controls. Name labels.case and labels.control.")
-    check_batches(design)
     columns = {name: design.samples[name] for name in names} or {"class": pd.Series(design.outcome.labels)}
     table, choices = zip(*(_target(*item, config.trees.heuristic) for item in columns.items()), strict=True)
     classes, numbers = design.outcome.names, np.column_stack(table).astype(float)
@@ -98,6 +97,8 @@ def _reference(run: Run) -> tuple[int, ...]:
         return found
     if listed:
         raise BiomarkError("Renormalising the runs needs reference genes, and trees.reference names no probe here.")
+    if any(setting == "batch" for setting, _ in run.once(load_study).design.found):
+        return ()  # nobody asked for these runs, so they only stratify the test
     raise BiomarkError(
         "Renormalising the runs needs reference genes, and no probe is annotated as a ribosomal protein gene. "
         "Set data.annotation, or list probes under trees.reference, or set 'batch: none'."

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import shared
 
-from biomark.methods.resemblance import recognise
+from biomark.methods.sketch_matching import recognise
 from biomark.methods.sketches import sketch, spread
 
 
