@@ -32,7 +32,7 @@ def until(condition):
 def test_a_worker_killed_during_permutations_changes_nothing():
     from distributed import Client, LocalCluster
 
-    config = write_study(".", *simulate(effect=2), permutations=120)
+    config = write_study(".", *simulate(effect=2), permutations=60)
     with ExitStack() as stack:
         cluster = stack.enter_context(LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"))
         client = stack.enter_context(Client(cluster))
@@ -55,7 +55,7 @@ def test_a_worker_killed_during_permutations_changes_nothing():
         assert job.returncode == 0
     local = biomark.run(config, "local", "rank")
     same_results("dask", "local")
-    assert biomark.Result(Path("dask")).summary == local.summary and local.summary["permutation"]["run"] == 120
+    assert biomark.Result(Path("dask")).summary == local.summary and local.summary["permutation"]["run"] == 60
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -79,6 +79,7 @@ def test_a_failure_in_any_stage_leaves_the_old_run_whole(analysis, monkeypatch):
             biomark.run(config, "out")
             break
         assert (studies.results("out"), Path("out/run.json").read_bytes()) == old
+    monkeypatch.setattr(store.Store, "hold", hold)
     new = studies.results(biomark.run(config, "out").folder)
     assert len(failed) > 5 and new == studies.results(biomark.run(config, "fresh").folder) != old[0]
 

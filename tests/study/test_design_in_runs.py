@@ -1,5 +1,6 @@
 """The refined design in whole runs, in `init`, and on real cohorts."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_trees_need_no_reference_genes_for_runs_that_only_the_values_show():
     rng, plate = np.random.default_rng(0), np.arange(40) % 4
     matrix, samples = simulate(probes=400)
     matrix[:] = 2 ** (8 + rng.normal(size=(40, 400)) + shifts(rng, plate, 400)).T
-    summary = ranked(write_study("a", matrix, samples.assign(plate=plate), analysis="trees"))
+    summary = biomark.run(write_study("a", matrix, samples.assign(plate=plate), small=False, analysis="trees")).summary
     assert "Batch is 'plate'" in " ".join(summary["notes"]) and summary["verdict"] != "signal"
 
 
@@ -97,5 +98,17 @@ def test_a_panel_column_that_turns_out_to_be_a_batch_is_no_analyte():
     rng, shelf = np.random.default_rng(0), np.arange(60) % 4
     table = pd.DataFrame(rng.normal(size=(60, 12)) + 3 * rng.normal(size=(4, 12))[shelf]).add_prefix("m").round(3)
     table.assign(group=np.repeat(["case", "control"], 30), run=shelf + 1).to_csv("p.csv", index=False)
-    summary = ranked({"analysis": "panel", "data": {"source": "p.csv"}, "labels": "group"})
-    assert "Batch is 'run'" in " ".join(summary["notes"]) and summary["probes"] == 12
+    result = biomark.run({"analysis": "panel", "data": {"source": "p.csv"}, "labels": "group"}, "out", "rank")
+    assert "Batch is 'run'" in " ".join(result.summary["notes"])
+    assert sorted(json.loads(Path("out/model.json").read_text())["inputs"]["probes"]) == sorted(table.columns)
+
+
+def test_a_second_cohort_is_searched_for_subjects_and_batches_too():
+    rng, subjects, plate = np.random.default_rng(0), np.arange(40) // 2, np.arange(40) % 4
+    matrix, samples = simulate(probes=400)
+    matrix[:] = 2 ** rng.normal(8, 1.5, (400, 40))
+    trained = run_study("a", matrix, samples, headline="fixed", permutations=0)
+    matrix[:] = 2 ** (8 + repeated(rng, subjects, 400, 0.6) + shifts(rng, plate, 400)).T
+    config = write_study("b", matrix, samples.assign(zz=subjects, plate=plate), small=False)
+    summary = biomark.validate(trained.folder, config).summary
+    assert summary["subjects"] == 20 and "Batch is 'plate'" in " ".join(summary["notes"])

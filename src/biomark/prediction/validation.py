@@ -15,6 +15,7 @@ from biomark.errors import BiomarkError, count, listing
 from biomark.evaluation.decisions import Calibration, calibration
 from biomark.evaluation.estimate import Estimate, estimates
 from biomark.evaluation.verdict import verdict
+from biomark.methods.sketch_matching import usable
 from biomark.outcomes.classes import Classes
 from biomark.prediction.batches import known_batches
 from biomark.prediction.recognition import RunFolder, training_material
@@ -25,6 +26,7 @@ from biomark.report.prose import template
 from biomark.steps.model_file import StoredModel
 from biomark.study.dataset import make_dataset
 from biomark.study.design import Design, check_batches, choose_samples, make_design
+from biomark.study.refine import refine, refine_expression
 from biomark.study.values import Values
 
 
@@ -81,7 +83,10 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     if not held_out:
         others = " The others can't be cleared." if seen.pervasive else ""
         design.remarks.warn(f"This is no second cohort, and its figures mean nothing. It has {overlap}.{others}")
-    check_batches(design)
+    values = (read.values if read.sketched is None else read.sketched)[known]
+    design = (refine if model.inputs.unit == "analyte" else refine_expression)(
+        config, design, values[:, usable(values)]
+    )
     assert isinstance(model.outcome, Classes)
     outcome, scores = _in_the_models_terms(config, design, model.outcome.names), scored.scores[known]
     data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)

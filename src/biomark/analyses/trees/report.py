@@ -24,8 +24,7 @@ def report(run: Run) -> Artifacts:
     trees = {"tree": grown.validated, **others} if tables["filters"]["probes"].all() else {}
     symbols = run.once(stored_annotation)["symbol"]
     drawn = {name: figures.tree(tree, symbols, len(results.targets)) for name, tree in trees.items()}
-    if len(study.design.batches) > 1:
-        renormalise = run.once(renormalisation)
+    if (renormalise := run.once(renormalisation)).reference:
         level = geometric_mean(study.data.values.read(np.array(renormalise.reference)))
         drawn["runs"] = figures.runs(study.design, level, level / renormalise.fit(study.data).divisors(study.data))
     facts = {"summary": run.load("summary.json", Summary), "results": results, "settings": run.config.trees}

@@ -47,6 +47,8 @@ def runs_and_filters(run: Run) -> Artifacts:
     found, names = run.once(renormalisation).compare(study.data), study.design.batches
     if len(names) == 1:
         remarks.note("There is one run, so renormalisation is skipped. Name runs with 'batch'.")
+    elif not len(found.stable):
+        remarks.warn("No probe is a known reference gene, so the runs are not rescaled. List some: trees.reference.")
     elif found.pools.max():
         kept = f"{found.stable.sum()} stable of {count(len(found.stable), 'reference probe')}"
         remarks.note(f"The runs form {count(found.pools.max() + 1, 'pool')}, rescaled by {kept}.")

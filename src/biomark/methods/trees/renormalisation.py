@@ -30,11 +30,13 @@ class Renormalisation:
 
 
 def renormalise(reference: np.ndarray, runs: np.ndarray, n_runs: int, pool_below: float) -> Renormalisation:
-    """`reference` holds linear values, (samples, reference genes)."""
+    """`reference` holds linear values, (samples, reference genes). Without any, all runs are pooled."""
     present = np.unique(runs).tolist()
     means = {run: mean_of_known(reference[runs == run]) for run in present}
     stable = ~np.isnan(np.sum(list(means.values()), axis=0))
     deviation = np.zeros((n_runs, n_runs))
+    if not len(stable):
+        return Renormalisation(deviation, np.zeros(n_runs, int), np.ones(n_runs), stable)
     if len(present) > 1 and not stable.any():
         raise BiomarkError("No reference gene has a value in every run. List others under trees.reference.")
     for earlier, later in combinations(present, 2):
