@@ -108,7 +108,7 @@ def test_a_second_cohort_is_searched_for_subjects_and_batches_too():
     matrix, samples = simulate(probes=400)
     matrix[:] = 2 ** rng.normal(8, 1.5, (400, 40))
     trained = run_study("a", matrix, samples, headline="fixed", permutations=0)
-    matrix[:] = 2 ** (8 + repeated(rng, subjects, 400, 0.6) + shifts(rng, plate, 400)).T
+    matrix[:] = 2 ** (repeated(rng, subjects, 400, 0.6) + shifts(rng, plate, 400)).T
     config = write_study("b", matrix, samples.assign(zz=subjects, plate=plate), small=False)
     summary = biomark.validate(trained.folder, config).summary
     assert summary["subjects"] == 20 and "Batch is 'plate'" in " ".join(summary["notes"])

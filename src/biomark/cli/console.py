@@ -13,7 +13,8 @@ from pathlib import Path
 import click
 
 SHOWN = {"log2_fold_change": "log2 FC", "p_adjusted": "adj. p", "net_flow": "net flow", "p": "order"}
-OF_A_PROBE = ("rank", "probe", "symbol", "contrast", "low", "high", "p_adjusted", "supported", "frequency")
+OF_A_PROBE = ("rank", "probe", "symbol", "contrast")
+OF_ITS_EFFECT = ("low", "high", "p_adjusted", "supported", "frequency")
 
 Row = dict[str, object]
 
@@ -63,8 +64,8 @@ def _probes(rows: list[Row], has_signal: bool) -> None:
     say()
     say("Top biomarkers:" if has_signal and supported else "Top probes (not supported as biomarkers):")
     if "effect" in rows[0]:
-        shown = (*OF_A_PROBE, "effect" if rows[0]["log2_fold_change"] is None else "log2_fold_change")
-        rows = [{name: value for name, value in row.items() if name in shown} for row in rows]
+        shown = (*OF_A_PROBE, "effect" if rows[0]["log2_fold_change"] is None else "log2_fold_change", *OF_ITS_EFFECT)
+        rows = [{name: row[name] for name in shown if name in row} for row in rows]
     table(rows)
 
 
