@@ -59,6 +59,18 @@ def test_more_samples_of_the_same_subjects_narrow_no_interval():
         assert vars(repeated[name]) == pytest.approx(vars(interval))
 
 
+def test_repeats_are_averaged():
+    y, scores = np.arange(30) % 2, np.random.default_rng(0).random((3, 1, 30))
+    expected = np.mean([roc_auc_score(y, own[0]) for own in scores])
+    assert measure(plain(y), two_columns(scores))["auc"].item() == pytest.approx(expected)
+
+
+def test_out_of_fold_scores_count_as_a_third_of_the_subjects():
+    y = np.arange(60) % 2
+    (found,), _ = estimates(plain(y), two_columns(y * 1.0)[None, None])
+    assert found["sensitivity"].low == pytest.approx(proportion_confint(10, 10, method="wilson")[0])
+
+
 def test_score_intervals():
     assert wilson(0.8, 25) == pytest.approx(proportion_confint(20, 25, method="wilson"))
     low, high = newcombe(1.0, 6, 6)

@@ -10,7 +10,7 @@ from scipy import stats
 from support import dataset
 
 from biomark.evaluation.estimate import bootstrap
-from biomark.evaluation.splits import plan_folds
+from biomark.evaluation.splits import plan_folds, splits_of
 from biomark.methods.arrays import membership
 from biomark.methods.duplicates import duplicate_pairs
 
@@ -35,6 +35,18 @@ def test_folds_are_stratified():
     y = np.repeat([0, 1], [64, 82])
     counts = pd.crosstab(plan_folds(design(y), 10)[0], y)
     assert (counts.max() - counts.min()).tolist() == [1, 1]
+
+
+def test_folds_share_out_each_batch_and_differ_between_repeats():
+    y, batch = np.arange(100) % 2, np.arange(100) // 20
+    first, second = plan_folds(design(y, batch=batch), 10, repeats=2)
+    assert (pd.crosstab([y, batch], first) == 1).all(axis=None) and (first != second).mean() > 0.5
+
+
+def test_each_fold_draws_its_own_random_numbers():
+    data = design(np.arange(40) % 2)
+    folds = plan_folds(data, 5, repeats=2)
+    assert len({split.training(data, folds).seed for split in splits_of(folds)}) == 10
 
 
 @given(st.integers(0, 999))
