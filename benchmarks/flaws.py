@@ -2,7 +2,7 @@
 
 Usage: python flaws.py COHORTS [FLAW]...
 
-A refusal counts as no signal. Runs use 39 permutations, which keeps the level at 0.025.
+A refusal counts as no signal.
 """
 
 import sys
@@ -112,7 +112,7 @@ def signals(flaw, effect, cohorts):
     for seed, (size, strength) in enumerate(islice(cycle(product(SIZES, STRENGTHS)), cohorts)):
         rng = np.random.default_rng([seed, *flaw.__name__.encode()])
         values, samples, settings = flaw(rng, *cohort(rng, size, effect=effect), strength, spelling=seed // 9)
-        with analysed(values, samples, permutations=39, **settings) as run:
+        with analysed(values, samples, **settings) as run:
             found += run is not None and run.summary["verdict"] == "signal"
     return f"{found} of {cohorts}"
 
