@@ -11,6 +11,7 @@ from support import cli, dataset, run_study, shared, simulate, write_study
 import biomark
 from biomark.methods import ridge
 from biomark.steps.learn.ridge import WeightedRidge
+from biomark.steps.model import fit_each
 from biomark.steps.model_file import open_model
 
 
@@ -45,9 +46,9 @@ def test_batched_permutations_equal_fits_made_one_by_one():
     rng, y = np.random.default_rng(0), np.arange(36) % 3
     data = dataset(rng.normal(size=(36, 2500)), y, batch=np.arange(36) // 18)
     outcomes = [data.outcome.take(rng.permutation(36)) for _ in range(30)]
-    for outcome, model in zip(outcomes, WeightedRidge().fit_each(data, outcomes), strict=True):
+    for outcome, model in zip(outcomes, fit_each([(WeightedRidge(),)], data, outcomes), strict=True):
         alone = WeightedRidge().fit(dataset(data.values.read(), outcome.codes, batch=data.batch))
-        np.testing.assert_allclose(model.margins(data), alone.margins(data), atol=2e-3)
+        np.testing.assert_allclose(model.scores(data), alone.apply(data).read(), atol=5e-4)
 
 
 def test_a_default_run_has_one_headline_and_the_search_beside_it():

@@ -21,6 +21,8 @@ def plain(value: Any) -> Any:
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if hasattr(value, "tolist"):
+        if value.dtype.kind in "biuf" and (abs(value * 1.0) < math.inf).all():
+            return value.tolist()
         value = value.tolist()
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}

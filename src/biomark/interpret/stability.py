@@ -3,14 +3,17 @@
 Folds share most of their samples, so even noise is stable across them. Halves of the subjects share none.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from biomark.engine.checkpoints import Arrays
 from biomark.evaluation.cross_validate import Mapper
 from biomark.evaluation.splits import Split, plan_folds, splits_of
+from biomark.outcomes.base import Outcome
+from biomark.steps.base import Procedure
+from biomark.steps.model import prepared
 from biomark.steps.select.base import Ranked
 from biomark.study.dataset import Dataset
 
@@ -18,7 +21,8 @@ HALVINGS = 5
 LEADING = 20
 """The index is of the head of the list, since a long one is mostly chance."""
 
-Chooser = Callable[[Dataset], Ranked]
+Chooser = Callable[[Dataset, Sequence[Outcome]], Sequence[Ranked]]
+"""The leading probes of the same rows, for each of some outcomes."""
 
 
 @dataclass(frozen=True)
@@ -29,21 +33,19 @@ class Stability:
     overlap_shuffled: float
 
 
-def _half(data: Dataset, item: tuple[Chooser, np.ndarray, Split]) -> Arrays:
-    choose, halves, split = item
-    half = split.training(data, halves).renumbered()
+def _half(data: Dataset, item: tuple[Procedure, Chooser, np.ndarray, Split]) -> Arrays:
+    first, choose, halves, split = item
+    half = prepared(first, split.training(data, halves).renumbered())
     # With pairs kept, shuffling a few subjects can leave the labels as they were, so all samples are shuffled.
-    shuffled = half.outcome.take(np.random.default_rng(half.seed).permutation(len(half)))
-    return {
-        "true": choose(half).probes,
-        "shuffled": choose(replace(half, outcome=shuffled)).probes,
-    }
+    other = half.outcome.take(np.random.default_rng(half.seed).permutation(len(half)))
+    true, shuffled = choose(half, [half.outcome, other])
+    return {"true": true.probes, "shuffled": shuffled.probes}
 
 
-def stability(choose: Chooser, data: Dataset, mapper: Mapper, title: str) -> tuple[Stability, np.ndarray]:
+def stability(first: Procedure, choose: Chooser, data: Dataset, mapper: Mapper) -> tuple[Stability, np.ndarray]:
     """The index of Nogueira et al. (2018), with shuffled labels as chance, and each probe's share of the halves."""
     halves = plan_folds(data, 2, HALVINGS, np.random.default_rng([data.seed, 4]))
-    chosen = list(mapper(title, _half, data, [(choose, halves, split) for split in splits_of(halves)]))
+    chosen = list(mapper("halves", _half, data, [(first, choose, halves, split) for split in splits_of(halves)]))
 
     def overlap(kind: str) -> float:
         pairs = zip(chosen[::2], chosen[1::2], strict=True)

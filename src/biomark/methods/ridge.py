@@ -16,13 +16,13 @@ def t_squared(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np
     probe that can't be chosen."""
     lengths = np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-12) * np.sqrt(z.shape[1])
     explained = (contrasts / lengths).astype(np.float32) @ z.T
-    explained *= explained
-    explained *= variances
-    residual = np.maximum(variances - explained, 0)
     usable = np.flatnonzero(variances)
-    usual = np.median(residual[:, usable[:: 1 + len(usable) // 1000]], axis=1, keepdims=True)
-    residual += VARIANCE_FLOOR * usual + np.float32(1e-6 * variances.mean())
-    explained /= residual
+    surveyed, least = usable[:: 1 + len(usable) // 1000], np.float32(1e-6 * variances.mean())
+    usual = np.median(np.maximum(1 - explained[:, surveyed] ** 2, 0) * variances[surveyed], axis=1)
+    for own, floor in zip(explained, VARIANCE_FLOOR * usual + least, strict=True):  # a row fits the cache
+        own *= own
+        own *= variances
+        own /= variances + floor - own
     return explained
 
 

@@ -42,9 +42,9 @@ class Step(ABC):
     @abstractmethod
     def fit(self, data: Dataset) -> Fitted: ...
 
-    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[Fitted]:
-        """This step on the same rows, with each outcome in turn. Override it to share their work."""
-        return [self.fit(replace(data, outcome=outcome)) for outcome in outcomes]
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[tuple[Fitted, ...]]:
+        """For each outcome, fitted steps that together do what `fit` would. Override it to share their work."""
+        return [(self.fit(replace(data, outcome=outcome)),) for outcome in outcomes]
 
     @classmethod
     def fit_together(cls, steps: Sequence[Self], data: Dataset) -> Sequence[Fitted]:

@@ -79,7 +79,7 @@ def fit_each(procedures: Sequence[Procedure], data: Dataset, outcomes: Sequence[
         data = replace(data, values=shared[-1].apply(data))
     rest = [own[len(shared) :] for own in procedures]
     if len(rest) == 1 and len(rest[0]) == 1:
-        return [Model(procedure, (*shared, last)) for last in procedure[-1].fit_each(data, outcomes)]
+        return [Model(procedure, (*shared, *last)) for last in procedure[-1].fit_each(data, outcomes)]
     return [
         Model(own, (*shared, *model.steps))
         for outcome in outcomes

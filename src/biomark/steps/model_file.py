@@ -80,7 +80,7 @@ class StoredModel:
             "written_by": __version__,
             "outcome": {"kind": registry.name_of(self.outcome), **plain(self.outcome)},
             "inputs": self.inputs,
-            "steps": [{"kind": registry.name_of(step), **plain(fitted)} for step, fitted in steps],
+            "steps": [{"kind": registry.name_of(step), **vars(fitted)} for step, fitted in steps],
             "sketches": self.sketches,
             "check": {"inputs": made_up, "outputs": self.answers(made_up)},
         }

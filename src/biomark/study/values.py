@@ -6,7 +6,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-BLOCK = 512
+BLOCK = 576
+"""No power of two, at which the rows of a block would compete for the same cache lines."""
 
 Unit = Literal["log2", "linear", "analyte"]
 Operation = Callable[[np.ndarray, np.ndarray, np.ndarray], object]

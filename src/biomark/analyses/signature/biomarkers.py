@@ -1,5 +1,6 @@
 """The stages that give every probe's effect, and list each model's leading probes with their stability."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,7 @@ from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.search import final_probes
 from biomark.interpret.effects import effects
 from biomark.interpret.stability import Stability, stability
-from biomark.steps.base import Procedure
+from biomark.outcomes.base import Outcome
 from biomark.steps.learn.ridge import leading_probes
 from biomark.steps.model import prepared
 from biomark.steps.select.base import Ranked, Selector
@@ -42,19 +43,15 @@ def _listed(run: Run, ranked: Ranked) -> pd.DataFrame:
     return probe_table(run, ranked).join(run.table("effects.parquet").drop(columns=["probe", "symbol", "cytoband"]))
 
 
-def _selected(first: Procedure, selector: Selector, data: Dataset) -> Ranked:
-    return selector.fit(prepared(first, data))
-
-
-def _leading(first: Procedure, top: int, data: Dataset) -> Ranked:
-    return leading_probes(prepared(first, data), top)
+def _selected(selector: Selector, data: Dataset, outcomes: Sequence[Outcome]) -> list[Ranked]:
+    return [selector.fit(replace(data, outcome=outcome).arranged()) for outcome in outcomes]
 
 
 @stage("rank", "search_biomarkers.parquet", "search_biomarkers.tsv", SEARCH_STABILITY)
 def search_biomarkers(run: Run) -> Artifacts:
     data, first, selector = run.once(load_study).data, run.once(first_steps), run.load(SEARCH, Search).winner.selector
     ranked, kept = final_probes(selector, prepared(first, data), run.map)
-    steadiness, frequency = stability(partial(_selected, first, selector), data, run.map, "halves")
+    steadiness, frequency = stability(first, partial(_selected, selector), data, run.map)
     table = _listed(run, ranked).assign(frequency=frequency[ranked.probes])
     if kept is not None:
         table["reorder_frequency"] = kept
@@ -69,10 +66,11 @@ def biomarkers(run: Run) -> Artifacts:
         table, steadiness = run.table("search_biomarkers.parquet"), run.load(SEARCH_STABILITY, Stability)
     elif named := run.once(named_probes):
         data, probes = prepared(first, data), np.array(named)
-        table = _listed(run, leading_probes(replace(data, values=Values(data.values.read(probes), probes)), len(named)))
+        data = replace(data, values=Values(data.values.read(probes), probes))
+        table = _listed(run, *leading_probes(data, [data.outcome], len(named)))
     else:
-        choose = partial(_leading, first, run.config.selection.top)
-        steadiness, frequency = stability(choose, data, run.map, "halves")
-        table = _listed(run, choose(data))
+        choose, whole = partial(leading_probes, top=run.config.selection.top), prepared(first, data)
+        steadiness, frequency = stability(first, choose, data, run.map)
+        table = _listed(run, *choose(whole, [whole.outcome]))
         table["frequency"] = frequency[table.index]
     return both_formats("biomarkers", table) | {STABILITY: [steadiness]}

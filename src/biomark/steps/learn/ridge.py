@@ -9,7 +9,7 @@ import numpy as np
 from biomark.methods import ridge
 from biomark.methods.arrays import codes_of, correlations, softmax, within_batch
 from biomark.outcomes.base import Outcome
-from biomark.steps.base import Step
+from biomark.steps.base import Fitted, Step
 from biomark.steps.normalise.scaling import Scaling
 from biomark.steps.select.base import Ranked, best_probes, no_probe
 from biomark.study.dataset import Dataset, Samples
@@ -20,7 +20,7 @@ NEAR_COPY = 0.8
 """Two probes are near-copies if they correlate this much among samples of one class."""
 LOG_ODDS = 4.0
 """Of a unit change in a 0/1 target, at a probability of a half."""
-OUTCOMES_AT_ONCE = 25
+OUTCOMES_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,22 @@ class Linear(Scaling):
         return Values(softmax(self.margins(samples)))
 
 
+@dataclass(frozen=True)
+class _Weights(Fitted):
+    """A `Linear` without its scaling, which many permutations' models can then share."""
+
+    columns: np.ndarray
+    weights: np.ndarray
+    centre: np.ndarray
+
+    def apply(self, samples: Samples) -> Values:
+        z = samples.values.read(samples.values.probes[self.columns])
+        return Values(softmax((z - self.centre) @ self.weights.T))
+
+    def with_scaling(self, scaling: Scaling, as_read: bool = False) -> Linear:
+        return Linear(*scaling.of(self.columns), self.weights, -self.weights @ self.centre, np.array(as_read))
+
+
 class _Problem:
     """An outcome as a regression. Each subject counts once, and each class as much as another."""
 
@@ -54,12 +70,6 @@ class _Problem:
     def centre(self, z: np.ndarray) -> np.ndarray:
         """The point midway between the classes, of (probes, samples) z-scores."""
         return z @ (self.counts / len(self.counts)).astype(z.dtype)
-
-    @staticmethod
-    def model(scaling: tuple[np.ndarray, ...], weights: np.ndarray, centre: np.ndarray, as_read: bool) -> Linear:
-        intercepts = -weights @ centre
-        probes, mean, sd, offsets = scaling
-        return Linear(probes, mean, sd, offsets, weights, intercepts, np.array(as_read))
 
 
 class _Probes:
@@ -84,19 +94,19 @@ class _Probes:
         lists = [best_probes(np.where(self.usable, own, np.nan), top) for own in t2]
         return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist()))[:top])
 
-    def fit(self, problem: _Problem, t2: np.ndarray) -> Linear:
+    def fit(self, problem: _Problem, t2: np.ndarray) -> _Weights:
         top = min(ridge.TOP, int(self.usable.sum()))
         chosen = [np.flatnonzero((own >= np.partition(own, -top)[-top]) & self.usable) for own in t2]
         columns = chosen[0] if len(chosen) == 1 else np.unique(np.concatenate(chosen))
         weights, centre = np.zeros((len(t2), len(columns))), np.empty(len(columns))
         for at, own in enumerate(chosen):
-            z, places = self.z[own], slice(None) if len(chosen) == 1 else columns.searchsorted(own)
+            z, places = self.z.take(own, axis=0), slice(None) if len(chosen) == 1 else columns.searchsorted(own)
             middle = problem.centre(z)
             centre[places] = middle
             z -= middle[:, None]
             importance = ridge.probe_weights(t2[at, own])
             weights[at, places] = ridge.weighted_ridge(z, importance, problem.targets[:, at], problem.counts)
-        return problem.model(self.scaling.of(columns), weights, centre, as_read=False)
+        return _Weights(columns, weights, centre)
 
 
 def _products(z: np.ndarray, targets: np.ndarray, problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -120,7 +130,7 @@ def _distil(
     order, panels = ridge.greedy_panel(gram, cross, near, max(sizes)), []
     for chosen in (np.array(order[:size]) for size in sizes):
         weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen]).T
-        panels.append(problem.model(scaling.of(chosen), weights, problem.centre(z.T[chosen]), as_read))
+        panels.append(_Weights(chosen, weights, problem.centre(z.T[chosen])).with_scaling(scaling, as_read))
     return panels
 
 
@@ -143,28 +153,29 @@ class WeightedRidge(Step):
     def fit_together(cls, steps: Sequence[Self], data: Dataset) -> list[Linear]:
         probes, problem = _Probes(data), _Problem(data, data.outcome)
         (t2,) = probes.t_squared([problem])
-        full, panels = probes.fit(problem, t2), {}
+        full, panels = probes.fit(problem, t2).with_scaling(probes.scaling), {}
         for as_read in {step.as_read for step in steps if step.size}:
             sizes = [step.size for step in steps if step.size]
             leading = data.values.probes[probes.ranked(t2, PANEL_CANDIDATES)]
             panels[as_read] = dict(zip(sizes, _distil(data, problem, full, leading, sizes, as_read), strict=True))
         return [panels[step.as_read][step.size] if step.size else full for step in steps]
 
-    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> Sequence[Linear]:
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> list[tuple[Scaling, _Weights]]:
         assert self.size is None, "only the full model is permuted"
-        probes, fitted = _Probes(data), list[Linear]()
+        probes, fitted = _Probes(data), list[_Weights]()
         for start in range(0, len(outcomes), OUTCOMES_AT_ONCE):
             problems = [_Problem(data, outcome) for outcome in outcomes[start : start + OUTCOMES_AT_ONCE]]
             fitted += map(probes.fit, problems, probes.t_squared(problems))
-        return fitted
+        return [(probes.scaling, own) for own in fitted]
 
 
-def leading_probes(data: Dataset, top: int) -> Ranked:
-    """Those to which the weighted ridge gives the most weight, with their moderated t."""
-    probes = _Probes(data)
-    (t2,) = probes.t_squared([_Problem(data, data.outcome)])
-    best = probes.ranked(t2, top)
-    return Ranked(data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float)))
+def leading_probes(data: Dataset, outcomes: Sequence[Outcome], top: int) -> list[Ranked]:
+    """For each outcome, the probes to which the weighted ridge gives the most weight, with their moderated t."""
+    probes, lists = _Probes(data), []
+    for t2 in probes.t_squared([_Problem(data, outcome) for outcome in outcomes]):
+        best = probes.ranked(t2, top)
+        lists.append(Ranked(data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float))))
+    return lists
 
 
 @dataclass(frozen=True)
@@ -177,12 +188,13 @@ class NamedPanel(Step):
     label = "ridge"
 
     def fit(self, data: Dataset) -> Linear:
-        return self.fit_each(data, [data.outcome])[0]
+        ((scaling, weights),) = self.fit_each(data, [data.outcome])
+        return weights.with_scaling(scaling)
 
-    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> list[Linear]:
+    def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> list[tuple[Scaling, _Weights]]:
         scaling = Scaling.learn(data, np.array(self.probes))
-        z, fields, fitted = scaling.z_scores(data), scaling.of(np.arange(len(self.probes))), []
+        z, fitted = scaling.z_scores(data), []
         for problem in (_Problem(data, outcome) for outcome in outcomes):
             weights = np.linalg.solve(*_products(z, problem.targets, problem)).T
-            fitted.append(problem.model(fields, weights, problem.centre(z.T), as_read=False))
+            fitted.append((scaling, _Weights(np.arange(len(self.probes)), weights, problem.centre(z.T))))
         return fitted

@@ -19,7 +19,7 @@ COMMON_LIMIT = 0.9
 
 
 def _raise_to_limit(limit: float, values: np.ndarray, level: np.ndarray, out: np.ndarray) -> None:
-    np.maximum(np.subtract(values, level, out), limit, out=out)
+    np.subtract(values, level, out).clip(limit, np.inf, out=out)
 
 
 def _blank_under_limit(limit: float, values: np.ndarray, level: np.ndarray, out: np.ndarray) -> None:

@@ -27,10 +27,14 @@ def _adjust(values: np.ndarray, batch: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return mean, offsets
 
 
+def _often_detected(detected: np.ndarray, samples: int) -> np.ndarray:
+    return samples - detected <= MOST_ABSENT * samples + 1e-9
+
+
 def eligible(values: np.ndarray, detected: np.ndarray) -> np.ndarray:
     """Which probes may be chosen: those that vary, and are detected in enough samples."""
     varies = np.fmax.reduce(values, axis=0) - np.fmin.reduce(values, axis=0) > 1e-10
-    return varies & (len(values) - detected <= MOST_ABSENT * len(values) + 1e-9)
+    return varies & _often_detected(detected, len(values))
 
 
 def _needs_adjusting(values: np.ndarray, batch: np.ndarray) -> bool:
@@ -74,13 +78,13 @@ class Scaling(Fitted):
             values -= mean[own]
             spread = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
             sd[own] = np.where(spread < 1e-12, 1, spread)
-            values *= eligible(values, detected) / sd[own]
-            z[own], start = values.T, own.stop
+            factors = ((spread > 1e-11) & _often_detected(detected, len(values))) / sd[own]
+            z[own], start = (values.astype(np.float32) * factors.astype(np.float32)).T, own.stop
         return cls(data.values.probes, mean, sd, offsets), z
 
     def of(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The fields for some of its probes."""
-        return self.probes[columns], self.mean[columns], self.sd[columns], self.offsets[:, columns]
+        return self.probes[columns], self.mean[columns], self.sd[columns], self.offsets.take(columns, axis=1)
 
     def z_scores(self, samples: Samples) -> np.ndarray:
         offsets = self.offsets[np.minimum(samples.batch, len(self.offsets) - 1)]
