@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from biomark.api import Result, inspect, predict, rank_scores, run, validate
     from biomark.config.load import load_config
     from biomark.estimators.fixed import FixedSignature
+    from biomark.estimators.measured import FixedRegressor, FixedSurvival
     from biomark.estimators.search import SignatureSearch
     from biomark.estimators.selectors import FrftEntropySelector, ModeratedTSelector
     from biomark.estimators.tree import PredictiveClusteringTree
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 __all__ = [
     "BiomarkError",
     "DownloadError",
+    "FixedRegressor",
     "FixedSignature",
+    "FixedSurvival",
     "FrftEntropySelector",
     "ModeratedTSelector",
     "PredictiveClusteringTree",
@@ -37,6 +40,8 @@ __all__ = [
 
 _HOMES = {
     "FixedSignature": "estimators.fixed",
+    "FixedRegressor": "estimators.measured",
+    "FixedSurvival": "estimators.measured",
     "FrftEntropySelector": "estimators.selectors",
     "ModeratedTSelector": "estimators.selectors",
     "PredictiveClusteringTree": "estimators.tree",

@@ -61,7 +61,7 @@ def _resolve(config: ConfigLike, overrides: Iterable[str]) -> tuple[Config, str,
     source = config.model_dump(exclude_unset=True) if isinstance(config, Config) else config
     if isinstance(source, Mapping):
         resolved = load_config(source, overrides)
-        question = resolved.analysis, resolved.labels.column if resolved.labels else ""
+        question = resolved.analysis, resolved.labels.column if resolved.labels else str(resolved.outcome or "")
         return resolved, Path(resolved.data.source).name.split(".")[0], Study(resolved.data.source, question)
     path = find_config(source)
     resolved = load_config(path, overrides)

@@ -26,6 +26,8 @@ OTHER_STEPS = {
     "weighted_ridge": "biomark.steps.learn.ridge:WeightedRidge",
     "named_panel": "biomark.steps.learn.ridge:NamedPanel",
     "calibrate": "biomark.steps.calibrate.decision:Calibrate",
+    "prognosis": "biomark.steps.calibrate.prognosis:Prognosis",
+    "clinical": "biomark.steps.learn.clinical:Clinical",
     "standardise": "biomark.steps.normalise.scaling:Standardise",
     "renormalise": "biomark.steps.normalise.runs:Renormalise",
     "filters": "biomark.steps.select.filters:Filters",
@@ -33,7 +35,12 @@ OTHER_STEPS = {
     "marker": "biomark.steps.learn.markers:Marker",
 }
 
-OUTCOMES = {"classes": "biomark.outcomes.classes:Classes", "targets": "biomark.outcomes.targets:Targets"}
+OUTCOMES = {
+    "classes": "biomark.outcomes.classes:Classes",
+    "targets": "biomark.outcomes.targets:Targets",
+    "survival": "biomark.outcomes.survival:Survival",
+    "continuous": "biomark.outcomes.continuous:Continuous",
+}
 
 PAPER_ORDERS = tuple(round(0.05 * step, 2) for step in range(21))
 PAPER_CLASSIFIERS = ("linear_svm", "nu_svm", "knn", "random_forest", "naive_bayes")

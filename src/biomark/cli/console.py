@@ -13,8 +13,10 @@ from pathlib import Path
 import click
 
 SHOWN = {"log2_fold_change": "log2 FC", "p_adjusted": "adj. p", "net_flow": "net flow", "p": "order"}
+SHOWN |= {"hazard_ratio": "hazard ratio", "hazard_low": "low", "hazard_high": "high"}
 OF_A_PROBE = ("rank", "probe", "symbol", "contrast")
-OF_ITS_EFFECT = ("low", "high", "p_adjusted", "supported", "frequency")
+OF_A_HAZARD = ("hazard_ratio", "hazard_low", "hazard_high")
+OF_ITS_SUPPORT = ("p_adjusted", "supported", "frequency")
 
 Row = dict[str, object]
 
@@ -64,7 +66,8 @@ def _probes(rows: list[Row], has_signal: bool) -> None:
     say()
     say("Top biomarkers:" if has_signal and supported else "Top probes (not supported as biomarkers):")
     if "effect" in rows[0]:
-        shown = (*OF_A_PROBE, "effect" if rows[0]["log2_fold_change"] is None else "log2_fold_change", *OF_ITS_EFFECT)
+        effect = ("effect" if rows[0].get("log2_fold_change") is None else "log2_fold_change", "low", "high")
+        shown = (*OF_A_PROBE, *(OF_A_HAZARD if "hazard_ratio" in rows[0] else effect), *OF_ITS_SUPPORT)
         rows = [{name: row[name] for name in shown if name in row} for row in rows]
     table(rows)
 

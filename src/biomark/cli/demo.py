@@ -11,6 +11,7 @@ DEMOS = {
         "leukemia.yaml",
         "Real data: the leukaemia training set of Golub et al. (1999), from Bioconductor's multtest.",
     ),
+    "survival": ("survival.yaml", "Simulated data. It says nothing about any disease."),
     "trees": (
         "huntington.yaml",
         "Simulated data, with the design of Slavkov et al. (2006). It says nothing about the disease.",

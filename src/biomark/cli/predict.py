@@ -24,7 +24,5 @@ def predict(**arguments: Any) -> None:
     """Score new samples with a run's model."""
     from biomark import api
 
-    console.say(
-        f"Wrote predictions for {count(int(api.predict(**arguments)['score'].notna().sum()), 'sample')} to "
-        f"{arguments['out']}"
-    )
+    scored = api.predict(**arguments).select_dtypes("number").notna().any(axis=1).sum()
+    console.say(f"Wrote predictions for {count(int(scored), 'sample')} to {arguments['out']}")

@@ -68,7 +68,7 @@ def _holder(settings: dict[str, Any], dotted: str) -> tuple[dict[str, Any], str]
     *parents, last = dotted.split(".", 2)
     for parent in parents:
         inner = settings.get(parent)
-        if isinstance(inner, str) and parent in ("labels", "groups", "batch"):
+        if isinstance(inner, str) and parent in ("labels", "outcome", "event", "groups", "batch"):
             inner = {"column": inner}
         settings[parent] = inner if isinstance(inner, dict) else {}
         settings = settings[parent]

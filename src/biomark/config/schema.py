@@ -102,6 +102,29 @@ class Labels(Column):
         return self
 
 
+class Event(Column):
+    value: Values = Field(
+        [], description="The value or values that mark an event. Plain ones, such as 1, dead or yes, need no naming."
+    )
+
+
+class Target(Section):
+    column: NamedColumn | None = Field(None, description="A column of numbers to predict.")
+    time: NamedColumn | None = Field(None, description="The time to the event, or to the end of follow-up.")
+    event: Annotated[Event, BeforeValidator(_as_column, json_schema_input_type=str | Event)] | None = Field(
+        None, description="Whether the event happened."
+    )
+    times: Annotated[
+        list[Annotated[float, Field(gt=0)]], BeforeValidator(_as_list, json_schema_input_type=float | list[float])
+    ] = Field([], max_length=100, description="When `predict` gives survival. By default, near the quartiles.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "Target":
+        if (self.time or self.event or self.times) if self.column else not (self.time and self.event):
+            raise ValueError("give time and event for survival, or column alone for a number")
+        return self
+
+
 class Data(Section):
     source: str = Field(
         description="A GSE or GDS accession, or a file. For a panel, also the folder of a signature run."
@@ -257,7 +280,13 @@ class Config(Section):
     title: str | None = Field(None, description="The report's heading.")
     data: Data = Field(description="Where the values are.")
     labels: Annotated[Labels, BeforeValidator(_as_column, json_schema_input_type=str | Labels)] | None = Field(
-        None, description="The classes. Needed by everything but `fetch`."
+        None, description="The classes. Everything but `fetch` needs this or `outcome`."
+    )
+    outcome: Annotated[Target, BeforeValidator(_as_column, json_schema_input_type=str | Target)] | None = Field(
+        None, description="A time to an event, or a number, in place of `labels`. It skips the search."
+    )
+    clinical: Values = Field(
+        [], description="Columns that the model takes as inputs, and that the genes must add to. It skips the search."
     )
     protocol: Annotated[Literal["in_fold", "published"], AnyCase] = Field(
         "in_fold", description="`published` follows the paper as printed, beside its controls."
@@ -318,7 +347,10 @@ class Config(Section):
     def _implied_headline(cls, value: Any) -> Any:
         if not isinstance(value, dict) or _lower(value.get("analysis", "signature")) != "signature":
             return value
-        if value.get("variables") and _lower(value.get("headline", "auto")) == "auto":
+        if (
+            any(map(value.get, ("variables", "outcome", "clinical")))
+            and _lower(value.get("headline", "auto")) == "auto"
+        ):
             return value | {"headline": "fixed"}
         if "headline" in value:
             return value

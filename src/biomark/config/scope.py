@@ -13,7 +13,7 @@ MATRIX = ("signature", "trees")
 APPLIES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("data.samples", "data.annotation", "data.platform", "data.scale", "data.floor"), MATRIX),
     **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes"), ("signature",)),
-    **dict.fromkeys(("headline", "compact", "cutoff", "prevalence"), ("signature",)),
+    **dict.fromkeys(("headline", "compact", "cutoff", "prevalence", "outcome", "clinical"), ("signature",)),
     **dict.fromkeys(("variables", "cv.folds", "cv.repeats"), ("signature", "panel")),
     **dict.fromkeys(("targets", "trees"), ("trees",)),
     "panel": ("panel",),
@@ -35,6 +35,18 @@ def _is_changed(config: Config, dotted: str) -> bool:
     return getattr(holder, key) != type(holder).model_fields[key].get_default(call_default_factory=True)
 
 
+def _needing_classes(config: Config) -> Iterator[str]:
+    if config.labels:
+        yield "'outcome' stands in place of 'labels'. Remove one."
+    search = ("protocol", "selection.methods", "selection.orders", "selection.sizes", "classifiers", "amplitudes")
+    for key in (*search, "cutoff", "prevalence", "covariates"):
+        if _is_changed(config, key):
+            instead = " List those fields under 'clinical'." if key == "covariates" else ""
+            yield f"'{key}' needs classes, and this has an 'outcome'. Remove it.{instead}"
+    if config.headline == "search":
+        yield "'headline: search' needs classes, and this has an 'outcome'. Remove it."
+
+
 def misplaced(config: Config) -> Iterator[str]:
     """A sentence for each key that this analysis does not have."""
     for dotted, analyses in APPLIES.items():
@@ -43,16 +55,20 @@ def misplaced(config: Config) -> Iterator[str]:
                 f"'{dotted}' applies only to the {' and '.join(analyses)} "
                 f"{'analyses' if len(analyses) > 1 else 'analysis'}, and this is {config.analysis}. Remove it."
             )
-    if config.protocol == "published" and config.analysis == "panel":
+    if config.outcome:
+        yield from _needing_classes(config)
+    elif config.protocol == "published" and config.analysis == "panel":
         yield "'protocol: published' applies only to signature and trees. A panel always shows its fitted figures."
     elif config.protocol == "published":
-        for key in ("compact.size", "cutoff", "prevalence", "variables"):
+        for key in ("compact.size", "cutoff", "prevalence", "variables", "clinical"):
             if _is_changed(config, key):
                 yield f"'{key}' needs a model, and the published protocol makes none. Remove one of the two."
-        if config.headline == "fixed" and not config.variables:
+        if config.headline == "fixed" and not (config.variables or config.clinical):
             yield "'headline: fixed' skips the search, which is all that the published protocol has. Remove one."
     elif config.headline == "search" and config.variables:
         yield "'variables' names a panel, which leaves 'headline: search' nothing to search for. Remove one."
+    elif config.headline == "search" and config.clinical:
+        yield "'clinical' joins the fixed model, and 'headline: search' sets that aside. Remove one."
 
 
 def idle(config: Config) -> Iterator[str]:

@@ -11,8 +11,8 @@ from biomark.evaluation.cross_validate import Fold, Mapper, cross_validate
 from biomark.evaluation.estimate import Estimate, Interval
 from biomark.evaluation.splits import plan_folds, splits_of
 from biomark.outcomes.classes import Classes
-from biomark.steps.base import Procedure
-from biomark.steps.calibrate.decision import Calibrate, shifted, threshold
+from biomark.steps.base import Procedure, Step
+from biomark.steps.calibrate.decision import shifted, threshold
 from biomark.steps.model import Model
 from biomark.study.dataset import Dataset
 from biomark.study.values import Values
@@ -44,7 +44,7 @@ def at_cutoff(
     return moved
 
 
-def calibrated(model: Model, data: Dataset, scores: np.ndarray, step: Calibrate) -> Model:
+def calibrated(model: Model, data: Dataset, scores: np.ndarray, step: Step) -> Model:
     """The model with a last step that was fitted on its procedure's (repeats, samples, classes) out-of-fold scores."""
     repeated = data.take(np.tile(np.arange(len(data)), len(scores)))
     return model.then(step, step.fit(replace(repeated, values=Values(np.vstack(list(scores))))))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biomark.methods.groups import crossed
 from biomark.outcomes.base import Measures
 from biomark.study.dataset import Dataset
 
@@ -34,9 +35,17 @@ def bootstrap(data: Dataset) -> np.ndarray:
     return np.array(counts, np.float32).T[data.subject]
 
 
-def measure(data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None) -> Measures:
+def measure(
+    data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None, folds: np.ndarray | None = None
+) -> Measures:
     """Each measure of (repeats, models, samples, outputs) scores as (models, resamples), averaged over repeats."""
     weights = np.ones((len(data), 1), np.float32) if weights is None else weights
+    if folds is not None and data.outcome.within_folds:
+        each = [
+            data.outcome.measure(own, crossed(data.batch, fold), weights)
+            for own, fold in zip(scores, folds, strict=True)
+        ]
+        return {name: np.mean([own[name] for own in each], axis=0) for name in each[0]}
     measured = data.outcome.measure(scores.reshape(-1, *scores.shape[2:]), data.batch, weights)
     return {name: values.reshape(*scores.shape[:2], -1).mean(axis=0) for name, values in measured.items()}
 
@@ -44,16 +53,24 @@ def measure(data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None
 def summarise(data: Dataset, name: str, draws: np.ndarray, value: float | None = None, share: float = 1) -> Interval:
     """The value, by default the mean of the draws, with its interval."""
     known = draws[~np.isnan(draws)]
-    if value is None:
+    if value is None or np.isnan(value):
         value = known.mean() if len(known) else data.outcome.chance
     low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (0.0, 1.0)
     bounds = data.outcome.score_interval(name, value, data.subject, data.batch, share)
     return Interval(float(value), float(min(low, bounds[0])), float(max(high, bounds[1])))
 
 
-def estimates(data: Dataset, scores: np.ndarray, share: float = OUT_OF_FOLD) -> tuple[list[Estimate], np.ndarray]:
+def gain(value: float, draws: np.ndarray) -> Interval:
+    """A difference between two models, from its paired draws."""
+    known = draws[~np.isnan(draws)]
+    return Interval(value, *np.quantile(known, [0.025, 0.975])) if len(known) else Interval(0, -1, 1)
+
+
+def estimates(
+    data: Dataset, scores: np.ndarray, folds: np.ndarray | None = None, share: float = OUT_OF_FOLD
+) -> tuple[list[Estimate], np.ndarray]:
     """For models that were named beforehand: each one's estimate, and the paired draws of their primary measure."""
-    measured = measure(data, scores, bootstrap(data))
+    measured = measure(data, scores, bootstrap(data), folds)
     found = [
         {name: summarise(data, name, values[at, 1:], values[at, 0], share) for name, values in measured.items()}
         for at in range(scores.shape[1])

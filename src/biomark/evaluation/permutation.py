@@ -11,7 +11,8 @@ from biomark.errors import BiomarkError
 from biomark.evaluation.cross_validate import Fold, Mapper, assemble, score_fold
 from biomark.evaluation.estimate import measure
 from biomark.evaluation.splits import splits_of
-from biomark.methods.arrays import codes_of, membership
+from biomark.methods.arrays import membership
+from biomark.methods.groups import crossed
 from biomark.steps.base import Procedure
 from biomark.study.dataset import Dataset
 
@@ -44,7 +45,7 @@ class Permutations:
 
 
 def primary_measure(data: Dataset, scores: np.ndarray) -> float:
-    return measure(data, scores)[data.outcome.primary].item()
+    return np.nan_to_num(measure(data, scores)[data.outcome.primary], nan=data.outcome.chance).item()
 
 
 def _trains_on_all(strata: np.ndarray, fold: np.ndarray) -> bool:
@@ -57,7 +58,7 @@ def _plan(data: Dataset, fold: np.ndarray, rng: np.random.Generator) -> tuple[np
     Folds that were stratified by outcome need permuting within each. Where that leaves too little freedom, the test
     gets folds of its own that ignore the outcome.
     """
-    block = codes_of(fold * (data.batch.max() + 1) + data.batch)
+    block = crossed(fold, data.batch)
     freedom = data.outcome.log_arrangements(data.subject, block)
     if freedom >= max(RICH_ENOUGH, data.outcome.log_arrangements(data.subject, data.batch) / 2):
         return fold, block
@@ -101,9 +102,11 @@ def permutation_test(
     items = [Fold(procedures, fold[None], split, {}, chunk) for chunk in chunks for split in splits_of(fold[None])]
     results = mapper("permutations", score_fold, data, items)
 
+    compared = crossed(data.batch, fold) if data.outcome.within_folds else data.batch
+
     def statistics(chunk: np.ndarray) -> Iterator[float]:
         for rows, scores in zip(chunk, np.split(assemble(fold[None], results), len(chunk), axis=1), strict=True):
-            yield statistic(replace(data, outcome=data.outcome.take(rows)), scores)
+            yield statistic(replace(data, outcome=data.outcome.take(rows), batch=compared), scores)
 
     found: list[float] = []
     for chunk in chunks:

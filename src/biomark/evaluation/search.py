@@ -9,7 +9,8 @@ from biomark import registry
 from biomark.config.schema import Cutoff
 from biomark.engine.checkpoints import Arrays
 from biomark.evaluation.cross_validate import Mapper, in_turn
-from biomark.evaluation.estimate import Estimate, Interval, bootstrap, measure, summarise
+from biomark.evaluation.estimate import Estimate, Interval, bootstrap, gain, measure, summarise
+from biomark.methods.arrays import mean_of_known
 from biomark.methods.promethee import rank_classifiers
 from biomark.outcomes.base import Measures
 from biomark.steps.base import Procedure
@@ -111,8 +112,7 @@ class Correction:
     def gain_over(self, picks: np.ndarray, rival: np.ndarray) -> Interval:
         """The picks' AUC less that of a model named beforehand, on the same left-out subjects."""
         gains = self._left_out(picks, self.data)["auc"] - measure(self.data, rival, self.left_out)["auc"][0]
-        known = gains[~np.isnan(gains)]
-        return Interval(known.mean(), *np.quantile(known, [0.025, 0.975])) if len(known) else Interval(0, -1, 1)
+        return gain(float(mean_of_known(gains)), gains)
 
     def at_cutoff(self, picks: np.ndarray, cutoff: Cutoff) -> Estimate:
         """The corrected estimate when each resample also sets the threshold."""

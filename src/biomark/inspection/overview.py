@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biomark.config.schema import Column, Data, Labels
+from biomark.config.schema import Column, Data, Labels, Target
 from biomark.data.cells import is_missing, is_numeric
 from biomark.data.names import PROBE_ID, is_named
 from biomark.data.quantities import is_companion, parse_name
@@ -17,12 +17,14 @@ from biomark.data.scale import choose_scale, mask_non_values, to_log2
 from biomark.data.source import format_of, load
 from biomark.data.subjects import ROW, read_subjects
 from biomark.data.tables import find_header
-from biomark.errors import count
+from biomark.errors import count, listing
+from biomark.inspection.outcomes import survival_fields
 from biomark.inspection.proposals import propose
 from biomark.methods.duplicates import PROBES_COMPARED
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import as_numbers, describe, levels
+from biomark.study.outcome_fields import plain_events
 
 LARGEST_PANEL_BYTES = 2**24
 MOST_PANEL_COLUMNS = 2000
@@ -99,6 +101,8 @@ def look_at(data: Data, offline: bool) -> Overview:
         "Scale": f"{scale} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
         "Missing": f"{count(missing, 'value')} ({missing / values.size:.1%})",
     }
+    if timed := survival_fields(cohort.samples):
+        facts["Survival"] = listing(f"time {each.time} with event {each.event}" for each in timed)
     compared = cohort.probes.argsort()[:: 1 + len(cohort.probes) // PROBES_COMPARED]
     log2 = to_log2(values[:, compared], scale, data.floor)
     return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks, log2)
@@ -145,7 +149,23 @@ def _labels(samples: pd.DataFrame, panel: bool) -> tuple[list[str], Labels | Non
     return lines, Labels.model_validate(field.model_dump() | roles)
 
 
-def _design_lines(overview: Overview, labels: Labels | None) -> list[str]:
+def _outcome(options: list[Target], samples: pd.DataFrame) -> list[str]:
+    pairs = [(each.time.column, each.event.column) for each in options if each.time and each.event]
+    time, event = pairs[0]
+    marks = plain_events(samples[event], event)
+    lines = [
+        _comment(f"The time to an event. Seen here: {describe(samples[event])}."),
+        "outcome:",
+        f"  time: {_quoted(time)}",
+    ]
+    if marks is None:
+        lines += ["  # Which value marks the event?", f"  event: {{column: {_quoted(event)}, value: CHANGE ME}}"]
+    else:
+        lines.append(f"  event: {{column: {_quoted(event)}, value: [{', '.join(map(_quoted, marks))}]}}")
+    return lines + [_comment(f"Or perhaps time {time} with event {event}.") for time, event in pairs[1:4]]
+
+
+def _design_lines(overview: Overview, labels: Labels | Target | None) -> list[str]:
     comments = {
         "groups": "The subject of each sample. One subject's samples stay in one fold.",
         "batch": "The processing batch. The signal is judged within batch.",
@@ -164,6 +184,14 @@ def _design_lines(overview: Overview, labels: Labels | None) -> list[str]:
     return lines
 
 
+def _has_controls(labels: Labels | None, timed: list[Target]) -> bool:
+    """Whether the classes are a case and its controls, and not merely an event or a trait of patients."""
+    events = {each.event.column for each in timed if each.event}
+    if labels is None or labels.column in events or not labels.control:
+        return False
+    return bool(re.search(r"(?i)\b(control|healthy|normal)", labels.control[0]))
+
+
 def suggest_config(overview: Overview, folder: Path) -> str:
     """A commented config that is to be saved in `folder`."""
 
@@ -179,6 +207,12 @@ def suggest_config(overview: Overview, folder: Path) -> str:
     if overview.facts.get("Scale", "").startswith("as_is"):
         lines.append("  # scale: log2    # or log10, ln, ct, linear: the values don't show which")
     labels, chosen = _labels(samples, panel)
+    timed = [] if panel else survival_fields(samples)
+    asked: Labels | Target | None = chosen
+    if timed and _has_controls(chosen, timed):
+        labels += ["# Or, in place of labels:", *(f"# {line}" for line in _outcome(timed[:1], samples)[1:])]
+    elif timed:
+        labels, asked = _outcome(timed, samples), timed[0]
     if panel:
         labels = [
             line.replace("  # case", "  case").replace("  # control", "  control")
@@ -186,10 +220,13 @@ def suggest_config(overview: Overview, folder: Path) -> str:
             if "Every value" not in line
         ]
     lines += ["  # where: {tissue: blood}    # keep only some samples", "", *labels, ""]
-    lines += _design_lines(overview, chosen)
+    lines += _design_lines(overview, asked)
     if panel:
         return "\n".join([*lines, "# The analytes. By default, every column of numbers.", "# variables: [A, B]", ""])
     audited = ", ".join(map(_quoted, hints.covariate_fields(samples)))
+    if isinstance(asked, Target):
+        lines += ["# Fields that the genes must add to.", f"# clinical: [{audited or 'age, grade'}]"]
+        return "\n".join([*lines, ""])
     lines += [
         "# Fields to audit as confounders.",
         f"covariates: [{audited}]" if audited else "# covariates: [age, sex]",

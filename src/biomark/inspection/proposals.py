@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from biomark.config.schema import Column, Config, Data, Labels
+from biomark.config.schema import Column, Config, Data, Labels, Target
 from biomark.data.cells import is_numeric
 from biomark.data.subjects import id_columns, numbers
 from biomark.errors import BiomarkError
@@ -44,13 +44,14 @@ def _proposal(key: str, design: Design) -> Proposal:
 
 
 def propose(
-    analysis: str, data: Data, labels: Labels | None, samples: pd.DataFrame, log2: np.ndarray | None
+    analysis: str, data: Data, labels: Labels | Target | None, samples: pd.DataFrame, log2: np.ndarray | None
 ) -> tuple[dict[str, Proposal], str]:
     """A proposal for `groups` and for `batch`, and why a run would be refused, if it would."""
     named = {"groups": Proposal(hints.subject_field(samples, None)), "batch": Proposal(hints.batch_field(samples))}
     if labels is None:
         return named, ""
-    config = Config.model_validate({"analysis": analysis, "data": data, "labels": labels})
+    key = "outcome" if isinstance(labels, Target) else "labels"
+    config = Config.model_validate({"analysis": analysis, "data": data, key: labels})
     try:
         design = make_design(config, samples)
         if log2 is None:

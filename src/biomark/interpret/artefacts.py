@@ -55,14 +55,15 @@ def _gaps_follow(data: Dataset) -> bool:
 
 def find_artefacts(data: Dataset, linear: bool = False) -> Artefacts:
     found = Artefacts(_level_follows(data, linear), _gaps_follow(data), Remarks())
+    what = "class" if data.outcome.categorical else "the outcome"
     if found.level:
         found.remarks.warn(
-            "The samples' overall level follows class: most probes shift the same way, as with a difference in "
+            f"The samples' overall level follows {what}: most probes shift the same way, as with a difference in "
             "processing. Each sample's level was removed, and every figure rests on what remains."
         )
     if found.gaps:
         found.remarks.warn(
-            "Missing values follow class, as with a difference in processing. Filled gaps look like a narrower "
+            f"Missing values follow {what}, as with a difference in processing. Filled gaps look like a narrower "
             "spread, so the figures rest on models that can't read that."
         )
     return found

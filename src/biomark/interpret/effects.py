@@ -6,12 +6,17 @@ import numpy as np
 import pandas as pd
 
 from biomark.methods.arrays import codes_of
+from biomark.methods.cox import RiskSets
+from biomark.methods.intervals import Z
 from biomark.outcomes.classes import Classes
+from biomark.outcomes.survival import Survival
 from biomark.steps.normalise.scaling import eligible
 from biomark.study.dataset import Dataset
 
 FDR = 0.05
 FEWEST_PAIRS = 3
+
+Blocks = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
 def adjust(p_values: np.ndarray) -> np.ndarray:
@@ -37,7 +42,7 @@ def _within_subjects(subject: np.ndarray) -> np.ndarray:
 
 def _units(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's unit, which is a subject in one class, and each unit's subject."""
-    unit = codes_of(data.subject * len(data) + data.outcome.levels)
+    unit = codes_of(data.subject * len(data) + (data.outcome.levels if data.outcome.categorical else 0))
     return unit, data.subject[np.unique(unit, return_index=True)[1]]
 
 
@@ -47,10 +52,42 @@ def is_paired(data: Dataset) -> bool:
     return bool(pairs.sum() >= FEWEST_PAIRS and pairs.mean() >= 0.5)
 
 
-def effects(data: Dataset, outcome: Classes, in_log2: bool) -> pd.DataFrame:
-    """A row for each probe. With more than two classes, `effect` is the largest contrast with the first."""
+def _with_interval(effect: np.ndarray, margin: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"effect": effect, "low": effect - margin, "high": effect + margin})
+
+
+def _hazards(blocks: Blocks, outcome: Survival, batch: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    from scipy.special import ndtr
+
+    sets = RiskSets(outcome.time, outcome.event, batch)
+    fits = [sets.fit(np.where(usable, values, 0)) for values, usable in blocks]
+    effect, error = np.hstack([[fit.coefficients, fit.errors] for fit in fits])
+    table = _with_interval(effect, Z * error)
+    table[["hazard_ratio", "hazard_low", "hazard_high"]] = np.exp(table.clip(-700, 700))
+    return table, 2 * ndtr(-np.abs(effect / error))
+
+
+def _moderated(
+    blocks: Blocks, contrast: np.ndarray, batches: np.ndarray, classes: list[str], in_log2: bool
+) -> tuple[pd.DataFrame, np.ndarray]:
     from biomark.methods.moderated import moderated_fit
 
+    fit = moderated_fit(blocks, contrast, batches)
+    largest = np.nan_to_num(np.abs(fit.coefficients)).argmax(axis=0), np.arange(len(fit.f))
+    table = _with_interval(fit.coefficients[largest], fit.margins[largest])
+    if classes:
+        table["log2_fold_change"] = table["effect"] if in_log2 else np.nan
+    if len(classes) > 2:
+        table["contrast"] = np.array([f"{name} against {classes[0]}" for name in classes[1:]], object)[largest[0]]
+        table[[f"effect_{name}" for name in classes[1:]]] = fit.coefficients.T
+    return table, fit.p_value
+
+
+def effects(data: Dataset, in_log2: bool) -> pd.DataFrame:
+    """A row for each probe. `effect` is a difference, a slope on the outcome, or a log hazard ratio.
+
+    With more than two classes, it is the largest contrast with the first.
+    """
     unit, subject = _units(data)
     members = (np.arange(len(subject))[:, None] == unit).astype(float) if len(subject) < len(data) else None
     pairs = _within_subjects(subject) if is_paired(data) else None
@@ -59,7 +96,7 @@ def effects(data: Dataset, outcome: Classes, in_log2: bool) -> pd.DataFrame:
         if members is not None:
             with np.errstate(invalid="ignore"):
                 values = members @ np.nan_to_num(values) / (members @ ~np.isnan(values))
-        elif pairs is not None:
+        else:
             values = values[np.argsort(unit)]
         if pairs is not None:
             values = np.where(np.abs(pairs) @ np.isnan(values) > 0, np.nan, pairs @ np.nan_to_num(values))
@@ -67,19 +104,14 @@ def effects(data: Dataset, outcome: Classes, in_log2: bool) -> pd.DataFrame:
 
     everything = data.values.with_controls(np.array([], int))
 
-    def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        return ((reduced(values), eligible(values, detected)) for values, detected in everything.blocks())
-
-    batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
-    fit = moderated_fit(blocks(), reduced(outcome.contrast()), reduced(batches))
-    largest = np.nan_to_num(np.abs(fit.coefficients)).argmax(axis=0), np.arange(len(fit.f))
-    effect, margin, p_value = fit.coefficients[largest], fit.margins[largest], fit.p_value
-    table = pd.DataFrame({"effect": effect, "low": effect - margin, "high": effect + margin})
-    table["log2_fold_change"] = effect if in_log2 else np.nan
-    if len(outcome.names) > 2:
-        contrasts = [f"{name} against {outcome.names[0]}" for name in outcome.names[1:]]
-        table["contrast"] = np.array(contrasts, object)[largest[0]]
-        table[[f"effect_{name}" for name in outcome.names[1:]]] = fit.coefficients.T
+    blocks = ((reduced(values), eligible(values, detected)) for values, detected in everything.blocks())
+    if isinstance(outcome := data.outcome, Survival):
+        first = np.unique(unit, return_index=True)[1]
+        table, p_value = _hazards(blocks, outcome.take(first), data.batch[first])
+    else:
+        batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
+        classes = outcome.names if isinstance(outcome, Classes) else []
+        table, p_value = _moderated(blocks, reduced(outcome.contrast()), reduced(batches), classes, in_log2)
     adjusted = adjust(p_value)
     supported = adjusted <= FDR
     supported[data.values.controls] = False

@@ -9,6 +9,8 @@ VARIANCE_FLOOR = 0.5
 """The share of the median residual variance that is added to each probe's, so that tiny steady changes don't lead."""
 BEYOND_DOUBT = 20.0
 LARGEST_DIRECT_SOLVE = 400
+DIFFUSE_TOP = 5000
+DIFFUSE_PENALTY = 2.0
 
 
 def t_squared(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
@@ -55,6 +57,31 @@ def weighted_ridge(z: np.ndarray, weights: np.ndarray, target: np.ndarray, count
     z *= scale.astype(np.float32)[:, None]
     dual = _solve_dual(z, PENALTY / counts, target - np.average(target, weights=counts))
     return scale * (z @ dual.astype(np.float32))
+
+
+def diffuse_ridges(z: np.ndarray, t2: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """(problems, probes) coefficients, with each probe weighted by the size of its t.
+
+    The other arrays have a row for each problem. Conjugate gradients solve them all at once, by matrix products.
+    """
+    weights = np.sqrt(t2)
+    if len(z) > DIFFUSE_TOP:
+        weights[weights < np.partition(weights, -DIFFUSE_TOP)[:, -DIFFUSE_TOP, None]] = 0
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+    penalties, residual = (DIFFUSE_PENALTY / counts).astype(np.float32), targets.astype(np.float32)
+    coefficients, direction = np.zeros_like(weights), residual.copy()
+    size = first = (residual**2).sum(axis=1, keepdims=True)
+    while (size > 1e-7 * first).any():
+        moved = direction @ z.T
+        moved *= weights
+        product = moved @ z + penalties * direction
+        step = size / np.maximum((direction * product).sum(axis=1, keepdims=True), 1e-30)
+        moved *= step
+        coefficients += moved
+        residual -= step * product
+        last, size = size, (residual**2).sum(axis=1, keepdims=True)
+        direction = residual + size / np.maximum(last, 1e-30) * direction
+    return coefficients
 
 
 def greedy_panel(gram: np.ndarray, cross: np.ndarray, near_copies: np.ndarray, size: int) -> list[int]:

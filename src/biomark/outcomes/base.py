@@ -20,6 +20,12 @@ class Outcome(ABC):
 
     primary: ClassVar[str]
     """The measure that the verdict rests on. Higher is better."""
+    categorical: ClassVar[bool] = True
+    """Whether scores are shares of classes."""
+    within_folds: ClassVar[bool] = False
+    """Whether only the scores of one fold's model may be compared."""
+    diffuse: ClassVar[bool] = False
+    """Whether its signal is usually spread over many probes."""
 
     @property
     @abstractmethod
@@ -35,6 +41,15 @@ class Outcome(ABC):
     @abstractmethod
     def chance(self) -> float:
         """The primary measure of a model that knows nothing."""
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The samples of each kind, if there are kinds."""
+        return {}
+
+    def observed(self) -> dict[str, np.ndarray]:
+        """The columns that show a user the outcome itself."""
+        return {}
 
     @abstractmethod
     def contrast(self) -> np.ndarray:

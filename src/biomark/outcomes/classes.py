@@ -63,6 +63,9 @@ class Classes(Outcome):
     def contrast(self) -> np.ndarray:
         return (self.codes[:, None] == self.contrasted).astype(float)
 
+    def observed(self) -> dict[str, np.ndarray]:
+        return {"label": self.labels}
+
     def balance(self) -> np.ndarray:
         return 1 / np.bincount(self.codes)[self.codes]
 

@@ -18,6 +18,7 @@ from biomark.prediction.alignment import aligned_log2
 from biomark.prediction.ranges import check_range
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs, StoredModel
+from biomark.study.clinical import new_fields
 from biomark.study.fields import field_values, find_field
 
 FEWEST_TO_STANDARDISE = 10
@@ -135,7 +136,7 @@ def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndar
         values = inputs.mean + _own_z_scores(values, remarks) * inputs.sd
     else:
         check_range(model, values, ids, remarks)
-    scores = model.scores(values, batch)
+    scores = model.scores(values, batch, new_fields(inputs.clinical, read.samples, remarks))
     gaps = np.isnan(values) @ np.array(inputs.shares)
     scores[gaps / max(sum(inputs.shares), 1) > MOST_MISSING] = np.nan
     if inputs.unit == "analyte" and (filled := (gaps > 0) & ~np.isnan(scores[:, 0])).any():

@@ -15,16 +15,21 @@ from biomark.errors import BiomarkError, count, listing
 from biomark.evaluation.decisions import Calibration, calibration
 from biomark.evaluation.estimate import Estimate, estimates
 from biomark.evaluation.verdict import verdict
+from biomark.interpret.risk_groups import RiskGroups, risk_groups
 from biomark.methods.sketch_matching import usable
+from biomark.outcomes.base import Outcome
 from biomark.outcomes.classes import Classes
+from biomark.outcomes.continuous import Continuous
+from biomark.outcomes.survival import Survival
 from biomark.prediction.batches import known_batches
 from biomark.prediction.recognition import RunFolder, training_material
 from biomark.prediction.scoring import Request, read_source, score_read
 from biomark.report.figures import calibration_curve, roc_and_confusion
+from biomark.report.outcomes import observed_against_predicted, survival_curves
 from biomark.report.page import render
 from biomark.report.prose import template
 from biomark.steps.model_file import StoredModel
-from biomark.study.dataset import make_dataset
+from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, check_batches, choose_samples, make_design
 from biomark.study.refine import refine, refine_expression
 from biomark.study.values import Values
@@ -34,6 +39,7 @@ from biomark.study.values import Values
 class Results:
     estimate: Estimate
     calibration: Calibration | None
+    risk_groups: RiskGroups | None
 
 
 def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
@@ -52,6 +58,29 @@ def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> 
     )
 
 
+def _check_kind(config: Config, trained: Outcome) -> None:
+    needs = {Survival: "outcome: {time, event}", Continuous: "outcome: {column}"}
+    given = Classes if config.outcome is None else Continuous if config.outcome.column else Survival
+    if not isinstance(trained, given):
+        raise BiomarkError(f"This model predicts another kind of outcome. Give '{needs.get(type(trained), 'labels')}'.")
+
+
+def _shown(data: Dataset, trained: Outcome, estimate: Estimate) -> tuple[Results, dict[str, str]]:
+    """The results and the figures of a dataset whose values are the model's scores."""
+    outcome, scores = data.outcome, data.values.read()
+    if isinstance(outcome, Survival):
+        groups, curves = risk_groups(outcome, scores, data.subject, data.batch)
+        return Results(estimate, None, groups), {"kaplan_meier": survival_curves(curves, outcome)}
+    if isinstance(outcome, Continuous):
+        return Results(estimate, None, None), {"observed": observed_against_predicted(scores, outcome)}
+    assert isinstance(outcome, Classes) and isinstance(trained, Classes)
+    drawn = {"roc": roc_and_confusion(scores, outcome)}
+    if (chances := trained.probabilities(scores)) is None:
+        return Results(estimate, None, None), drawn
+    drawn["calibration"] = calibration_curve(chances, outcome)
+    return Results(estimate, calibration(chances, outcome), None), drawn
+
+
 def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     config = run.config
     run.provisional = not Path(config.data.source).is_file() or bool(config.data.platform)  # downloads may improve
@@ -59,6 +88,7 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     def labelled(samples: pd.DataFrame) -> list[str]:
         return choose_samples(config, samples)[0].index.tolist()
 
+    _check_kind(config, model.outcome)
     standardise = config.standardise or model.inputs.standardise
     folder = RunFolder(run, run.input(path).parent)
     sketches = model.sketches or folder.sketches(model.inputs)
@@ -87,24 +117,22 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     design = (refine if model.inputs.unit == "analyte" else refine_expression)(
         config, design, values[:, usable(values)]
     )
-    assert isinstance(model.outcome, Classes)
-    outcome, scores = _in_the_models_terms(config, design, model.outcome.names), scored.scores[known]
+    outcome, scores = design.target, scored.scores[known]
+    if isinstance(model.outcome, Classes):
+        outcome = _in_the_models_terms(config, design, model.outcome.names)
     data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)
     (estimate,), _ = estimates(data, scores[None, None], share=1)
-    if estimate["auc"].low > 0.5 > min(estimate[name].value for name in ("sensitivity", "specificity")):
+    if outcome.categorical and estimate["auc"].low > 0.5 > min(
+        estimate[name].value for name in ("sensitivity", "specificity")
+    ):
         design.remarks.warn(
             "The scores rank these samples well, but most calls go to one class. The cut-off does not carry over to "
             "this cohort, so rely on the AUC and not on the calls."
         )
-    found = verdict(estimate["auc"], outcome.chance) if held_out else "not assessed"
-    chances = model.outcome.probabilities(scores)
-    drawn = {"roc": roc_and_confusion(scores, outcome)}
-    if chances is not None:
-        drawn["calibration"] = calibration_curve(chances, outcome)
-    remarks = design.remarks + scored.remarks
-    results = Results(estimate, None if chances is None else calibration(chances, outcome))
-    summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results)
-    predictions = scored.table[known].assign(label=design.outcome.labels)
+    found = verdict(estimate[outcome.primary], outcome.chance) if held_out else "not assessed"
+    (results, drawn), remarks = _shown(data, model.outcome, estimate), design.remarks + scored.remarks
+    summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results, outcome=outcome)
+    predictions = scored.table[known].assign(**design.target.observed())
     facts = {"summary": summary, "results": results, "predictions": predictions}
     page = render(template("prediction/validation.html"), run.provenance(), drawn, **facts)
     return {"summary.json": summary, "predictions.parquet": predictions, **page}

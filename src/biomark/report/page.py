@@ -18,10 +18,13 @@ from biomark.engine.stage import Artifacts
 from biomark.report.prose import template
 
 SPELLINGS = {
-    **{word: word.upper() for word in ("auc", "kmo", "npv", "ppv", "rmse", "se", "sd")},
+    **{word: word.upper() for word in ("auc", "kmo", "mae", "npv", "ppv", "rmse", "se", "sd")},
     **{name: name.title() for name in ("bartlett", "bonferroni", "box", "cox", "snell", "hosmer", "lemeshow")},
     **{name: name.title() for name in ("nagelkerke", "wald", "welch", "wilks")},
     "cv": "cross-validated",
+    "r2": "R²",
+    "concordance": "C",
+    "uno": "Uno's",
     "delong": "DeLong",
     "loo": "leave-one-out",
     "minus2ll": "-2 log-likelihood",

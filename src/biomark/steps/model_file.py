@@ -1,7 +1,7 @@
 """The stored model: plain JSON that checks itself when it is opened."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +47,8 @@ class Inputs:
     """Whether `validate` standardises each cohort on its own."""
     logs: list[tuple[float, float] | None] | None = None
     """For each analyte that is always positive, the mean and standard deviation of its logarithm."""
+    clinical: dict[str, list[str]] = field(default_factory=dict)
+    """The clinical fields that it takes, each with its categories, or none for a number."""
 
 
 @dataclass(frozen=True)
@@ -59,15 +61,21 @@ class StoredModel:
     sketches: Sketches | None = None
     """By which `validate` knows the training samples. Format 1 has none."""
 
-    def scores(self, values: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
+    def scores(
+        self, values: np.ndarray, batch: np.ndarray | None = None, fields: dict[str, np.ndarray] | None = None
+    ) -> np.ndarray:
         """Rows are scored one at a time, so that a score can't depend on its neighbours even in the last bit."""
         values = np.exp2(values) if self.inputs.unit == "linear" else values
-        samples = make_samples(Values(values, np.array(self.inputs.numbers, int)), batch)
+        samples = make_samples(Values(values, np.array(self.inputs.numbers, int)), batch, fields)
         return np.vstack([self.model.scores(samples.take(np.array([row]))) for row in range(len(values))])
 
     def answers(self, values: np.ndarray) -> np.ndarray:
-        batches = len(self.inputs.batches)
-        return self.scores(values, np.arange(len(values)) % batches if batches else None)
+        batches, rows = len(self.inputs.batches), np.arange(len(values))
+        fields = {
+            name: np.array(own, object)[rows % len(own)] if own else rows * 1.0
+            for name, own in self.inputs.clinical.items()
+        }
+        return self.scores(values, rows % batches if batches else None, fields)
 
     def text(self) -> str:
         """With its answers for made-up samples. No real sample is stored as a check."""

@@ -19,6 +19,7 @@ class Samples:
     """Codes from 0, or -1 for a batch that is not known."""
     cohort: np.ndarray
     covariates: dict[str, np.ndarray]
+    """The fields that a model may take as inputs."""
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -78,7 +79,9 @@ def make_dataset(
     return Dataset(values, batch, zeros, covariates or {}, outcome, subject, _fingerprints(values), seed)
 
 
-def make_samples(values: Values, batch: np.ndarray | None = None) -> Samples:
+def make_samples(
+    values: Values, batch: np.ndarray | None = None, covariates: dict[str, np.ndarray] | None = None
+) -> Samples:
     """New samples, by default from no batch that training saw."""
     unknown = np.full(len(values), -1)
-    return Samples(values, unknown if batch is None else batch, unknown, {})
+    return Samples(values, unknown if batch is None else batch, unknown, covariates or {})

@@ -11,11 +11,15 @@ from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, count, listing, suggestion
 from biomark.methods.arrays import membership
 from biomark.methods.groups import joined
+from biomark.outcomes.base import Outcome
 from biomark.outcomes.classes import Classes
+from biomark.outcomes.continuous import Continuous
+from biomark.outcomes.survival import Survival
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import UNKNOWN, describe, field_values, find_field, levels
 from biomark.study.hints import FEWEST_SUBJECTS
+from biomark.study.outcome_fields import check_subjects, read_outcome
 
 MAX_CLASSES = 30
 
@@ -34,6 +38,13 @@ class Design:
     remarks: Remarks
     found: tuple[tuple[str, Column | None], ...] = ()
     """What the values added to `groups` or `batch`: a field, or None for repeats that no field names."""
+    measured: Survival | Continuous | None = None
+    """An outcome that is no class. `outcome` then holds its two strata."""
+
+    @property
+    def target(self) -> Outcome:
+        """What is to be predicted."""
+        return self.measured or self.outcome
 
     @property
     def ids(self) -> list[str]:
@@ -85,22 +96,30 @@ def keep_where(config: Config, samples: pd.DataFrame, remarks: Remarks) -> pd.Da
     return samples
 
 
-def choose_samples(config: Config, samples: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, list[str], Remarks]:
-    """The samples that `data.where` and `labels` keep, sorted by id, with their class codes and the class names."""
+def choose_samples(
+    config: Config, samples: pd.DataFrame
+) -> tuple[pd.DataFrame, Classes | Survival | Continuous, Remarks]:
+    """The samples that `data.where` keeps and that have the outcome, sorted by id."""
+    remarks = Remarks()
+    samples = keep_where(config, samples.sort_index(), remarks)
+    if config.outcome:
+        return *read_outcome(config.outcome, samples, remarks), remarks
     if config.labels is None:
         options = listing(f"'{field.column}'" for field, _ in hints.label_fields(samples) if not field.pattern)
         raise BiomarkError(
-            f"The config has no 'labels'. Name the column that holds the classes: {options or 'none seen'}."
+            f"The config has no 'labels'. Name the column that holds the classes: {options or 'none seen'}. "
+            "For survival or a number, give 'outcome'."
         )
-    remarks = Remarks()
-    samples = keep_where(config, samples.sort_index(), remarks)
     values = field_values(samples, config.labels, "labels")
     y, classes = _classes(config.labels, values)
     if (y < 0).any():
         remarks.note(
             f"Left out {count(int((y < 0).sum()), 'sample')} in no class: {describe(values[y < 0])}.", "excluded"
         )
-    return samples[y >= 0], y[y >= 0], classes, remarks
+    sizes = listing(f"{name} ({size})" for name, size in zip(classes, np.bincount(y[y >= 0], minlength=2), strict=True))
+    case = f" The case is {classes[1]}." if len(classes) == 2 and classes[1] != "case" else ""
+    remarks.note(f"Classes: {sizes}.{case}")
+    return samples[y >= 0], Classes(y[y >= 0], classes), remarks
 
 
 def _resolve(setting: Column, guess: Column | None) -> Column | None:
@@ -137,6 +156,8 @@ def _batches(
 
 
 def check_sizes(design: Design, cause: str = "") -> None:
+    if design.measured:
+        check_subjects(design.measured, design.subjects, cause)
     sizes = design.subjects_per_class
     if sizes.min() < FEWEST_SUBJECTS:
         raise BiomarkError(
@@ -156,19 +177,17 @@ def check_batches(design: Design) -> None:
 
 
 def other_fields(config: Config, samples: pd.DataFrame) -> pd.DataFrame:
-    """A column in use as the label, or as a named variable, is never guessed to be something else."""
-    assert config.labels is not None
-    used = [] if config.labels.pattern else [config.labels.column]
-    taken = set(map(folded, [*used, *config.variables]))
+    """A column in use as the outcome, or as a named input, is never guessed to be something else."""
+    fields = (config.outcome.column, config.outcome.time, config.outcome.event) if config.outcome else (config.labels,)
+    used = [field.column for field in fields if field and not field.pattern]
+    taken = set(map(folded, [*used, *config.variables, *config.clinical]))
     return samples.loc[:, np.array([folded(name) not in taken for name in samples.columns], bool)]
 
 
 def make_design(config: Config, metadata: pd.DataFrame) -> Design:
-    samples, y, classes, remarks = choose_samples(config, metadata)
-    assert config.labels is not None
-    sizes = listing(f"{name} ({size})" for name, size in zip(classes, np.bincount(y, minlength=2), strict=True))
-    case = f" The case is {classes[1]}." if len(classes) == 2 and classes[1] != "case" else ""
-    remarks.note(f"Classes: {sizes}.{case}")
+    samples, target, remarks = choose_samples(config, metadata)
+    classes, measured = (target, None) if isinstance(target, Classes) else (target.coarsened(), target)
+    y = classes.codes
     others = other_fields(config, samples)
     named = hints.repeated_id(others.drop(columns=ROW, errors="ignore")) if config.analysis == "panel" else None
     groups = _resolve(config.groups, named or hints.subject_field(others, y))
@@ -176,7 +195,7 @@ def make_design(config: Config, metadata: pd.DataFrame) -> Design:
     subjects = _subjects(groups, samples, config.groups.means("auto"), remarks)
     codes, batches = _batches(batch, samples, config.batch.means("auto"), remarks)
     fields = {"labels": config.labels, "groups": groups, "batch": batch}
-    design = Design(samples, Classes(y, classes), subjects, codes, batches, fields, remarks)
+    design = Design(samples, classes, subjects, codes, batches, fields, remarks, measured=measured)
     if config.protocol == "published" and config.analysis == "signature":
         check_sizes(replace(design, subjects=np.arange(len(y))))
     else:
@@ -203,5 +222,5 @@ def covariates(config: Config, design: Design) -> list[str]:
         named = [name for name in config.covariates if folded(name) != "none"]
         return [find_field(design.samples, name, "covariates") for name in named]
     fields = [*design.fields.values(), *(field for _, field in design.found)]
-    used = {folded(field.column) for field in fields if field and not field.pattern}
+    used = {folded(field.column) for field in fields if field and not field.pattern} | set(map(folded, config.clinical))
     return [name for name in hints.covariate_fields(design.samples) if folded(name) not in used]

@@ -12,6 +12,11 @@ from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, listing, suggestion
 
 UNKNOWN = ("-", "?", "none", "unknown")
+NOT_STATED = re.compile(r"\W*(not (available|applicable|evaluated|reported|known)|unknown|unk|missing)\W*|'?--+|\?|")
+
+
+def is_unknown(cell: str) -> bool:
+    return is_missing(cell) or bool(NOT_STATED.fullmatch(folded(cell)))
 
 
 def find_field(samples: pd.DataFrame, name: str, setting: str) -> str:
@@ -77,12 +82,24 @@ def describe(values: pd.Series, most: int = 12) -> str:
     return listing(parts, most)
 
 
+def _amounts(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each cell's digits and its unit, or nothing."""
+    pattern = r"^[<>=≤≥ ]*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([A-Za-zµμ%][A-Za-zµμ%/]*)?\.?$"
+    parts = values.str.replace("−", "-").str.extract(pattern).fillna("")
+    return parts[0], parts[1]
+
+
+def usual_unit(values: pd.Series) -> str:
+    cells, units = _amounts(values)
+    return units[cells != ""].mode().iloc[0] if (cells != "").any() else ""
+
+
 def as_numbers(values: pd.Series) -> np.ndarray | None:
     """The column as numbers, if most of it is. `8 yrs` and `>89` count; other text, or a rarer unit, is NaN."""
-    parts = values.str.extract(r"^[<>=≤≥ ]*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([A-Za-z]*)$").fillna("")
-    cells, units = parts[0], parts[1].str.lower()
+    cells, units = _amounts(values)
     if not (cells != "").any():
         return None
+    units = units.str.lower().str.replace(r"(?<=\w\w)s$", "", regex=True)
     cells = cells.where(units == units[cells != ""].mode()[0], "")
     try:
         decimal = decimal_mark(cells, str(values.name))
@@ -91,3 +108,18 @@ def as_numbers(values: pd.Series) -> np.ndarray | None:
         return None
     known = np.isfinite(numbers)
     return np.where(known, numbers, np.nan) if known.sum() >= 0.8 * (~values.map(is_missing)).sum() else None
+
+
+def strict_numbers(values: pd.Series, setting: str) -> np.ndarray:
+    """The column as numbers in one unit, with NaN only where it says that a value is not known."""
+    unknown = (values.map(is_unknown) | (values == "-")).to_numpy(bool)
+    numbers = np.full(len(values), np.nan) if unknown.all() else as_numbers(values.mask(unknown, ""))
+    if numbers is None:
+        raise BiomarkError(f"{setting}: '{values.name}' must hold numbers in one unit, but has {describe(values, 6)}.")
+    if (stray := np.isnan(numbers) & ~unknown).any():
+        cells = listing((f"'{cell}' for {sample}" for sample, cell in values[stray].items()), 5)
+        raise BiomarkError(
+            f"{setting}: '{values.name}' holds numbers, but also {cells}. Write each as a number in the unit of the "
+            "others, or empty the cell."
+        )
+    return numbers

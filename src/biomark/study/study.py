@@ -9,6 +9,7 @@ from biomark.data.scale import settle_scale, to_linear, to_log2
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
 from biomark.methods.duplicates import PROBES_COMPARED, duplicate_pairs
+from biomark.study.clinical import training_fields
 from biomark.study.controls import control_columns
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, join_duplicates
@@ -34,6 +35,12 @@ class Study:
 def _check_values(values: np.ndarray, design: Design, probes: pd.Index) -> None:
     if (empty := np.isnan(values).all(axis=1)).any():
         raise BiomarkError(f"These samples have no values: {listing(design.samples.index[empty])}. Remove them.")
+    for column in design.measured.observed().values() if design.measured else ():
+        copies = np.flatnonzero(values[0] == column[0])
+        if len(copies := copies[(values[:, copies] == column[:, None]).all(axis=0)]) and np.ptp(column):
+            raise BiomarkError(
+                f"'{probes[copies[0]]}' in the matrix is the outcome itself. Move it to the sample table."
+            )
     # A probe that has one value in each class is the label, under another name.
     y = design.outcome.codes
     first = values[np.unique(y, return_index=True)[1]]
@@ -60,6 +67,7 @@ def _refined(run: Run, design: Design, values: np.ndarray, unit: Unit) -> Design
 
 def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = True) -> Study:
     """The study's design is the one given, refined by the values. Without `find_copies` it stays as it is."""
+    fields = training_fields(run.config.clinical, design)
     values, probes = stored_values(run.path("expression.parquet"), design.ids)
     _check_values(values, design, probes)
     floor = run.config.data.floor
@@ -75,6 +83,5 @@ def expression_study(run: Run, design: Design, unit: Unit, find_copies: bool = T
     matrix = Values(values, floor=np.log2(floor) if (scale, unit) == ("linear", "log2") else -np.inf)
     if run.config.protocol != "published":
         matrix = matrix.with_controls(control_columns(probes, design.remarks))
-    covariates = {name: column.to_numpy(object) for name, column in design.samples.items()}
-    data = make_dataset(matrix, design.outcome, design.subjects, design.batch, covariates, run.config.cv.seed)
+    data = make_dataset(matrix, design.target, design.subjects, design.batch, fields, run.config.cv.seed)
     return Study(design, data, probes, scale, unit)

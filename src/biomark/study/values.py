@@ -72,6 +72,8 @@ class Values:
             return self._finish(self._matrix[self._rows])
         width = len(self.probes)
         columns = probes if width and self.probes[-1] == width - 1 else self.probes.searchsorted(probes)
+        if 4 * len(columns) > width:
+            return self._finish(self._matrix[self._rows].take(columns, axis=1))
         return self._finish(self._matrix.take(self._rows[:, None] * width + columns.astype(int)))
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -5,12 +5,14 @@ import numpy as np
 from biomark.engine.stage import Run
 from biomark.methods.arrays import mean_of_known
 from biomark.methods.sketches import Sketches, sketch, spread
+from biomark.steps.learn.clinical import WithFields
 from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model
 from biomark.steps.model_file import Inputs, StoredModel
 from biomark.steps.normalise.runs import RunFactors
 from biomark.steps.normalise.scaling import Scaling
 from biomark.steps.select.filters import Passed
+from biomark.study.clinical import choices_of
 from biomark.study.dataset import make_samples
 from biomark.study.fetch import Source, stored_annotation
 from biomark.study.study import Study
@@ -68,6 +70,7 @@ def export(run: Run, study: Study, model: Model) -> str:
         floor=run.config.data.floor,
         batches=study.design.batches,
         standardise=run.config.standardise,
+        clinical=choices_of(study.data.covariates) if any(isinstance(step, WithFields) for step in model.steps) else {},
         logs=[_log_moments(column) for column in values.T] if study.unit == "analyte" else None,
     )
     outcome = study.data.outcome.take(probes[:0])

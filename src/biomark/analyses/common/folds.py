@@ -15,13 +15,15 @@ def make_folds(run: Run, study: Study) -> np.ndarray:
 
 def note_fewer_folds(run: Run, folds: np.ndarray, remarks: Remarks) -> None:
     if (used := folds.max() + 1) < run.config.cv.folds:
-        remarks.note(f"Using {used} folds, not {run.config.cv.folds}: the smallest class has {used} subjects.")
+        remarks.note(
+            f"Using {used} folds, not {run.config.cv.folds}: the smallest class or stratum has {used} subjects."
+        )
 
 
 def folds_table(study: Study, folds: np.ndarray) -> pd.DataFrame:
     """A row for each sample of each repeat."""
     design = study.design
-    each = {"sample": design.ids, "label": design.outcome.labels, "subject": design.subjects}
+    each = {"sample": design.ids, **design.target.observed(), "subject": design.subjects}
     each["batch"] = np.array(design.batches, object)[design.batch]
     tables = [pd.DataFrame({**each, "repeat": at, "fold": fold + 1}) for at, fold in enumerate(folds, 1)]
     return pd.concat(tables, ignore_index=True)

@@ -41,7 +41,7 @@ def summarise(
     analysis: str, design: Design, remarks: Remarks, verdict: Verdict, wording: str, results: object, **facts: object
 ) -> dict[str, JsonValue]:
     """The template `wording` gives the conclusion, the explanation and the details, in that order."""
-    if (fewest := design.subjects_per_class.min()) < FEW_SUBJECTS:
+    if (fewest := design.subjects_per_class.min()) < FEW_SUBJECTS and not design.measured:
         remarks.warn(f"A class has only {fewest} subjects, too few to trust any verdict.")
     conclusion, explanation, *details = paragraphs(wording, verdict=verdict, results=results, **facts)
     summary = Summary(
@@ -49,7 +49,7 @@ def summarise(
         analysis=analysis,
         samples=len(design.samples),
         subjects=design.subjects.max() + 1,
-        classes=design.outcome.sizes,
+        classes=design.target.sizes,
         verdict=verdict,
         conclusion=conclusion,
         explanation=explanation,

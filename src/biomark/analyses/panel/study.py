@@ -103,8 +103,7 @@ def load_study(run: Run) -> Study:
     if design.subjects.max() + 1 < len(X):
         remarks.warn("Some subjects have several rows. Cross-validation allows for that; the fitted tests do not.")
     design.remarks.items += remarks.items
-    covariates = {name: column.to_numpy(object) for name, column in design.samples.drop(columns=names).items()}
-    data = make_dataset(Values(X), design.outcome, design.subjects, design.batch, covariates, config.cv.seed)
+    data = make_dataset(Values(X), design.outcome, design.subjects, design.batch, seed=config.cv.seed)
     return Study(design, data, pd.Index(names), "as_is", "analyte")
 
 

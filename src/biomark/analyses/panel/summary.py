@@ -39,7 +39,7 @@ def _audited(run: Run, remarks: Remarks) -> list[Audited]:
     if not len(held_out):
         return []
     scores = marker_scores(study, held_out, [run.config.panel.model])
-    names = [name for name in names if name in study.data.covariates]
+    names = [name for name in names if name not in study.probes]
     return audit(study, names, run.once(load_folds), lambda data: estimates(data, scores)[0][0]["auc"], remarks)
 
 

@@ -35,7 +35,7 @@ def probe_effects(run: Run) -> Artifacts:
     study, data = run.once(load_study), run.once(load_study).data
     if run.once(load_artefacts).level:
         data = replace(data, values=run.once(first_steps)[0].fit(data).apply(data))
-    table = effects(data, study.design.outcome, study.scale != "as_is")
+    table = effects(data, study.scale != "as_is")
     return both_formats("effects", run.once(stored_annotation).reset_index().join(table))
 
 

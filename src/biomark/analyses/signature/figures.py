@@ -120,24 +120,24 @@ def stability(biomarkers: pd.DataFrame) -> Figure:
 
 
 @drawing
-def compact_sizes(aucs: dict[int, Interval], full: float) -> Figure:
+def compact_sizes(aucs: dict[int, Interval], full: float, measure: str) -> Figure:
     figure, (axes,) = canvas(2.6, margins=(0.75, 1.7, 0.55, 0.15))
     places, (value, low, high) = np.log(list(aucs)), np.transpose([astuple(auc) for auc in aucs.values()])
     axes.fill_between(places, low, high, color=COLOURS[0], alpha=0.12, linewidth=0)
     axes.plot(places, value, label="Compact panel", **look(0))
     axes.axhline(full, color=COLOURS[1], linestyle="--", label="Fixed model")
     axes.set_xticks(places, [str(size) for size in aucs])
-    axes.set(xlabel="Probes in the panel", ylabel="AUC")
+    axes.set(xlabel="Probes in the panel", ylabel=measure)
     axes.locator_params("y", nbins=4)
     legend_beside(axes)
     return figure
 
 
 @drawing
-def permutations(aucs: list[float], observed: float) -> Figure:
+def permutations(aucs: list[float], observed: float, measure: str) -> Figure:
     figure, (axes,) = canvas(2.4, margins=(0.75, 1.7, 0.55, 0.15))
-    axes.hist(aucs, np.linspace(0, 1, 51), color=GREY, label="Permuted labels")
+    axes.hist(aucs, np.linspace(min(0, *aucs), 1, 51), color=GREY, label="Permuted labels")
     axes.axvline(observed, color=COLOURS[1], label="True labels")
-    axes.set(xlabel="AUC", ylabel="Permutations")
+    axes.set(xlabel=measure, ylabel="Permutations")
     legend_beside(axes)
     return figure

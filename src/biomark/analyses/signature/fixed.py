@@ -19,7 +19,8 @@ FIXED, FIXED_CALLS = "parts/fixed.json", "parts/fixed_calls.npy"
 @dataclass(frozen=True)
 class Size:
     size: int
-    auc: Interval
+    estimate: Interval
+    """Of the primary measure."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,13 @@ class Fixed:
 @stage("rank", FIXED, FIXED_CALLS)
 def fixed_estimate(run: Run) -> Artifacts:
     data, scores = run.once(load_study).data, run.array(FIXED_SCORES)
-    (full, *panels), _ = estimates(data, scores)
+    (full, *panels), _ = estimates(data, scores, run.once(load_folds))
     compact, called = panels[0], scores[:, :2]
     if cutoff := run.config.cutoff:
         called = at_cutoff(run.once(fixed_procedures)[:2], data, run.once(load_folds), called, cutoff, run.map)
         (calls, compact_calls), _ = estimates(data, called)
         full, compact = calls | {"auc": full["auc"]}, compact_calls | {"auc": compact["auc"]}
-    sizes = [Size(size, own["auc"]) for size, own in zip(run.once(panel_sizes), panels, strict=True)]
+    sizes = [Size(size, own[data.outcome.primary]) for size, own in zip(run.once(panel_sizes), panels, strict=True)]
     sizes.sort(key=lambda each: each.size)
     return {FIXED: Fixed(fixed_candidate(run), full, compact, sizes), FIXED_CALLS: np.ascontiguousarray(called[:, 0])}
 

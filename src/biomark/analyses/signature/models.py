@@ -8,12 +8,16 @@ import pandas as pd
 
 from biomark.analyses.common.export import export
 from biomark.analyses.signature.biomarkers import both_formats
+from biomark.analyses.signature.clinical import CLINICAL_SCORES, with_fields
 from biomark.analyses.signature.scores import FIXED_SCORES
 from biomark.analyses.signature.study import first_steps, fixed_procedures, load_study
 from biomark.analyses.signature.winner import search_with_headline, winners_scores
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.decisions import calibrated
+from biomark.outcomes.classes import Classes
+from biomark.outcomes.continuous import Continuous
 from biomark.steps.calibrate.decision import Calibrate, Decision
+from biomark.steps.calibrate.prognosis import Prognosis
 from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model, fit, fit_all
 from biomark.steps.select.base import Ranked
@@ -24,7 +28,7 @@ FORMULA = "parts/formula.json"
 
 @dataclass(frozen=True)
 class Formula:
-    """A class's margin is its intercept plus each probe's weight times its value."""
+    """A class's margin, or another outcome's score, is its intercept plus each probe's weight times its value."""
 
     intercepts: dict[str, float]
     normalised: bool
@@ -33,10 +37,15 @@ class Formula:
 
 def _assay(run: Run, model: Model) -> tuple[pd.DataFrame, Formula]:
     """The panel in the units of the values, so that it can be applied by hand."""
-    linear, decision = cast(Linear, model.steps[-2]), cast(Decision, model.steps[-1])
-    outcome = run.once(load_study).design.outcome
-    names, weights = [outcome.names[code] for code in outcome.contrasted], linear.weights / linear.sd
-    intercepts = linear.intercepts - weights @ linear.mean - np.log(decision.limit / (1 - decision.limit))
+    linear, outcome = next(step for step in model.steps if isinstance(step, Linear)), run.once(load_study).data.outcome
+    weights = linear.weights / linear.sd
+    intercepts = linear.intercepts - weights @ linear.mean
+    if isinstance(outcome, Classes):
+        names, limit = [outcome.names[code] for code in outcome.contrasted], cast(Decision, model.steps[-1]).limit
+        intercepts -= np.log(limit / (1 - limit))
+    else:
+        names = ["score"]
+        intercepts += linear.baselines[-1]
     strongest = np.abs(weights).argmax(axis=0)
     weight = weights[strongest, np.arange(len(strongest))]
     table = run.once(stored_annotation).iloc[linear.probes].reset_index()[["probe", "symbol"]]
@@ -44,7 +53,7 @@ def _assay(run: Run, model: Model) -> tuple[pd.DataFrame, Formula]:
     if len(names) > 1:
         table["direction"] += [f" in {names[at]}" for at in strongest]
         table[[f"weight_{name}" for name in names]] = weights.T
-    formula = Formula(dict(zip(names, intercepts.tolist(), strict=True)), len(model.steps) > 2)
+    formula = Formula(dict(zip(names, intercepts.tolist(), strict=True)), model.steps[0] is not linear)
     return table.assign(mean=linear.mean), formula
 
 
@@ -60,9 +69,12 @@ def models(run: Run) -> Artifacts:
         headline_scores = winners_scores(run, search)
     if cast(Linear, compact.steps[-1]).as_read:
         compact = Model(compact.procedure[-1:], compact.steps[-1:])
-    step = Calibrate(run.config.cutoff, run.config.prevalence)
-    headline = calibrated(headline, study.data, headline_scores, step)
-    compact = calibrated(compact, study.data, scores[:, 1], step)
+    if run.config.clinical:
+        headline, headline_scores = fit(with_fields(run), study.data), run.array(CLINICAL_SCORES)[:, 1]
+    if not isinstance(study.data.outcome, Continuous):
+        step = Prognosis() if study.design.measured else Calibrate(run.config.cutoff, run.config.prevalence)
+        headline = calibrated(headline, study.data, headline_scores, step)
+        compact = calibrated(compact, study.data, scores[:, 1], step)
     table, formula = _assay(run, compact)
     stored = {"model.json": export(run, study, headline), "compact_model.json": export(run, study, compact)}
     return {**stored, **both_formats("compact", table), FORMULA: formula}

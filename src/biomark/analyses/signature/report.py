@@ -11,9 +11,13 @@ from biomark.analyses.signature.study import first_steps, load_study
 from biomark.analyses.signature.summary import Results
 from biomark.analyses.signature.winner import search_with_headline, winners_scores
 from biomark.engine.stage import Artifacts, Run, stage
+from biomark.interpret.risk_groups import CURVES
 from biomark.methods.arrays import mean_of_known
+from biomark.outcomes.continuous import Continuous
+from biomark.outcomes.survival import Survival
 from biomark.report.figures import roc_and_confusion
-from biomark.report.page import render
+from biomark.report.outcomes import observed_against_predicted, survival_curves
+from biomark.report.page import heading, render
 from biomark.report.prose import template
 from biomark.steps.calibrate.decision import shifted, threshold
 from biomark.steps.normalise.scaling import Scaling
@@ -31,7 +35,7 @@ def _components(study: Study) -> tuple[str, list[str]]:
     products = centred @ centred.T
     strengths, vectors = (part[..., -2:] for part in np.linalg.eigh(products))
     points = (vectors * np.sqrt(np.maximum(strengths, 0)))[:, ::-1]
-    groupings = {"By class": (design.outcome.codes, design.outcome.names)}
+    groupings = {"By outcome" if design.measured else "By class": (design.outcome.codes, design.outcome.names)}
     if len(design.batches) > 1:
         groupings["By batch"] = (design.batch, design.batches)
     distance = np.sqrt(np.diag(products))
@@ -58,7 +62,7 @@ def _heat_map(study: Study, top: pd.DataFrame) -> str:
     data = study.data.arranged()
     z = Scaling.learn(data, study.probes.get_indexer(top["probe"])).z_scores(data)
     names = [symbol or probe for symbol, probe in zip(top["symbol"], top["probe"], strict=True)]
-    return figures.heat_map(z, names, data.outcome.levels, study.design.outcome.names)
+    return figures.heat_map(z, names, data.outcome.strata, study.design.outcome.names)
 
 
 @stage("report", "report.html")
@@ -70,15 +74,21 @@ def report(run: Run) -> Artifacts:
         scores = shifted(scores, threshold(scores, study.design.outcome.codes, run.config.cutoff))
     drawn = figures.chromosomes(table)
     drawn["pca"], outliers = _components(study)
-    drawn["roc"] = roc_and_confusion(scores, study.design.outcome)
+    outcome, measure = study.data.outcome, heading(study.data.outcome.primary)
+    if isinstance(outcome, Survival):
+        drawn["kaplan_meier"] = survival_curves(run.table(CURVES), outcome)
+    elif isinstance(outcome, Continuous):
+        drawn["observed"] = observed_against_predicted(scores, outcome)
+    else:
+        drawn["roc"] = roc_and_confusion(scores, study.design.outcome)
     drawn["heat_map"] = _heat_map(study, table.head(HEAT_MAP_PROBES))
     if results.stability:
         drawn["stability"] = figures.stability(table)
     if len(results.compact.sizes) > 1:
-        sizes = {each.size: each.auc for each in results.compact.sizes}
-        drawn["compact_size"] = figures.compact_sizes(sizes, results.fixed.estimate["auc"].value)
+        sizes = {each.size: each.estimate for each in results.compact.sizes}
+        drawn["compact_size"] = figures.compact_sizes(sizes, results.fixed.estimate[outcome.primary].value, measure)
     if results.permutation:
-        drawn["permutations"] = figures.permutations(results.permutation.auc, results.permutation.observed)
+        drawn["permutations"] = figures.permutations(results.permutation.auc, results.permutation.observed, measure)
     if results.search:
         drawn |= _search_figures(run.table("scores.parquet"))
     return render(
@@ -90,6 +100,7 @@ def report(run: Run) -> Artifacts:
         verdict_holds=summary.verdict == "signal",
         config=run.config,
         design=study.design,
+        outcome=outcome,
         normalised=bool(run.once(first_steps)),
         biomarkers=table,
         panel=run.table("compact.parquet"),

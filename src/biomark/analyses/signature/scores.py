@@ -19,7 +19,7 @@ from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.cross_validate import cross_validate
 from biomark.evaluation.estimate import measure
 from biomark.evaluation.search import Candidate
-from biomark.methods.ridge import TOP
+from biomark.methods.ridge import DIFFUSE_TOP, TOP
 from biomark.study.design import Design
 
 FIXED_SCORES, SEARCH_SCORES = "parts/fixed_scores.npy", "parts/search_scores.npy"
@@ -33,7 +33,10 @@ def fixed_candidate(run: Run) -> Candidate:
     """The fixed model, described as the search's candidates are."""
     if named := run.once(named_probes):
         return Candidate("named_panel", None, len(named), "ridge")
-    return Candidate("weighted_ridge", None, min(TOP, len(run.once(load_study).probes)), "ridge")
+    study = run.once(load_study)
+    return Candidate(
+        "weighted_ridge", None, min(DIFFUSE_TOP if study.data.outcome.diffuse else TOP, len(study.probes)), "ridge"
+    )
 
 
 @stage("evaluate", FIXED_SCORES)
@@ -56,8 +59,8 @@ def _prediction_tables(
     rows = candidate_table(candidates).iloc[np.repeat(np.arange(len(candidates)), len(design.ids))]
     for repeat, codes in enumerate(folds):
         table = rows.assign(repeat=repeat + 1, fold=codes[sample] + 1, sample=design.samples.index[sample])
-        table["label"] = pd.Index(design.outcome.names)[design.outcome.codes[sample]]
-        yield table.assign(**design.outcome.describe(scores[repeat].reshape(len(sample), -1)))
+        observed = design.target.take(sample).observed()
+        yield table.assign(**observed, **design.target.describe(scores[repeat].reshape(len(sample), -1)))
 
 
 @stage("evaluate", "predictions.parquet", "scores.parquet")
@@ -67,13 +70,12 @@ def score_tables(run: Run) -> Artifacts:
     candidates, scores = [fixed_candidate(run)], run.array(FIXED_SCORES)[:, :1]
     if run.config.headline != "fixed":
         candidates, scores = run.once(load_candidates) + candidates, np.hstack([run.array(SEARCH_SCORES), scores])
-    measured = {name: values[:, 0] for name, values in measure(study.data, scores).items()}
-    table = candidate_table(candidates).assign(
-        sensitivity=measured["sensitivity"],
-        specificity=measured["specificity"],
-        accuracy=(outcome.calls(scores) == outcome.codes).mean(axis=(0, 2)),
-        auc=measured["auc"],
-    )
+    measured = {name: own[:, 0] for name, own in measure(study.data, scores, None, run.once(load_folds)).items()}
+    if not study.design.measured:
+        accuracy = (outcome.calls(scores) == outcome.codes).mean(axis=(0, 2))
+        rates = {name: measured[name] for name in ("sensitivity", "specificity")}
+        measured = rates | {"accuracy": accuracy, "auc": measured["auc"]}
+    table = candidate_table(candidates).assign(**measured)
     return {
         "predictions.parquet": _prediction_tables(study.design, run.once(load_folds), candidates, scores),
         "scores.parquet": table if len(table) == 1 else table[:-1],

@@ -1,6 +1,7 @@
 """The stages of a signature run."""
 
 from biomark.analyses.signature.biomarkers import biomarkers, probe_effects, search_biomarkers
+from biomark.analyses.signature.clinical import clinical_gain, clinical_scores
 from biomark.analyses.signature.fixed import fixed_estimate, fixed_test
 from biomark.analyses.signature.models import models
 from biomark.analyses.signature.report import report
@@ -18,11 +19,14 @@ OF_THE_SEARCH = (entropy, selection, search_scores, winner, search_biomarkers)
 def stages(config: Config) -> list[Stage]:
     everything = [
         *(fetch, folds, entropy, amplitudes, selection),
-        *(fixed_scores, search_scores, score_tables),
-        *(fixed_estimate, fixed_test, winner, probe_effects, search_biomarkers, biomarkers, models, summary),
+        *(fixed_scores, clinical_scores, search_scores, score_tables),
+        *(fixed_estimate, fixed_test, clinical_gain, winner),
+        *(probe_effects, search_biomarkers, biomarkers, models, summary),
         report,
     ]
     skipped = [] if config.amplitudes else [amplitudes]
+    if not config.clinical:
+        skipped += [clinical_scores, clinical_gain]
     if config.headline == "fixed":
         skipped += OF_THE_SEARCH
     return [stage for stage in everything if stage not in skipped]

@@ -50,6 +50,8 @@ def load_study(run: Run) -> Study:
     design = make_design(run.config, stored_samples(run))
     if len(design.outcome.names) > 2 and (run.config.cutoff or run.config.prevalence):
         raise BiomarkError("'cutoff' and 'prevalence' need two classes. Name labels.case and labels.control.")
+    if design.measured:
+        design.remarks.note("The paper's search needs classes, so only the fixed model is run.")
     study = expression_study(run, design, "log2")
     if len(study.design.batches) > 1:
         study.design.remarks.note("Batches are centred on their training samples, and scores are judged within batch.")

@@ -8,6 +8,7 @@ from biomark.analyses.common.folds import note_fewer_folds
 from biomark.analyses.common.significance import stored_test
 from biomark.analyses.common.summary import Rows, rows, summarise
 from biomark.analyses.signature.biomarkers import STABILITY
+from biomark.analyses.signature.clinical import CLINICAL, Added
 from biomark.analyses.signature.fixed import FIXED, Fixed, Size
 from biomark.analyses.signature.models import FORMULA, Formula
 from biomark.analyses.signature.scores import FIXED_SCORES
@@ -22,7 +23,9 @@ from biomark.evaluation.verdict import verdict
 from biomark.interpret.audit import Audited, audit
 from biomark.interpret.effects import is_paired
 from biomark.interpret.genes import Overlap, known_overlap
+from biomark.interpret.risk_groups import CURVES, RiskGroups, risk_groups
 from biomark.interpret.stability import Stability
+from biomark.outcomes.survival import Survival
 from biomark.study.dataset import Dataset
 from biomark.study.design import covariates
 from biomark.study.fetch import stored_remarks
@@ -53,6 +56,8 @@ class Results:
     permutation: Permutations | None
     fixed: Tested
     search: Search | None
+    clinical: Added | None
+    risk_groups: RiskGroups | None
     candidates: int
     selectors: dict[str, Choice]
     compact: Compact
@@ -76,7 +81,7 @@ def _judge(run: Run) -> Callable[[Dataset], Interval]:
     return lambda data: estimates(data, scores)[0][0]["auc"]
 
 
-@stage("rank", "summary.json")
+@stage("rank", "summary.json", CURVES)
 def summary(run: Run) -> Artifacts:
     config, study, folds = run.config, run.once(load_study), run.once(load_folds)
     remarks = stored_remarks(run) + study.design.remarks + run.once(load_artefacts).remarks
@@ -87,7 +92,9 @@ def summary(run: Run) -> Artifacts:
         run.table("biomarkers.parquet"),
         run.table("compact.parquet"),
     )
-    headline = leader or fixed
+    headline, data, outcome, groups, curves = leader or fixed, study.data, study.data.outcome, None, {}
+    if isinstance(outcome, Survival):
+        groups, curves[CURVES] = risk_groups(outcome, run.array(FIXED_SCORES)[0, 0], data.subject, data.batch)
 
     def in_use(estimate: Estimate) -> Estimate:
         return estimate | predictive_values(estimate, config.prevalence) if config.prevalence else estimate
@@ -103,6 +110,8 @@ def summary(run: Run) -> Artifacts:
         permutation=headline.permutation,
         fixed=fixed,
         search=search,
+        clinical=run.load(CLINICAL, Added) if config.clinical else None,
+        risk_groups=groups,
         candidates=search.candidates if search else 0,
         selectors=search.selectors if search else {},
         compact=Compact(
@@ -118,11 +127,20 @@ def summary(run: Run) -> Artifacts:
         supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
         paired=is_paired(study.data),
         stability=run.load(STABILITY, list[Stability | None])[0],
-        covariates=audit(study, covariates(config, study.design), folds, _judge(run), remarks),
+        covariates=[]
+        if study.design.measured
+        else audit(study, covariates(config, study.design), folds, _judge(run), remarks),
         known_genes=known_overlap(run, table, remarks),
         ranking=rows(run.table("ranking.parquet")) if search else [],
         top_biomarkers=rows(table.head(10)),
     )
-    found = verdict(headline.estimate["auc"], 0.5, headline.permutation, by_interval=leader is not None)
+    found = verdict(
+        headline.estimate[outcome.primary], outcome.chance, headline.permutation, by_interval=leader is not None
+    )
     wording, facts = "analyses/signature/wording.txt", {"config": config, "biomarkers": table, "panel": panel}
-    return {"summary.json": summarise("signature", study.design, remarks, found, wording, results, **facts)}
+    return {
+        "summary.json": summarise(
+            "signature", study.design, remarks, found, wording, results, outcome=outcome, **facts
+        ),
+        **curves,
+    }

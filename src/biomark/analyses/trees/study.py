@@ -52,10 +52,11 @@ def _target(name: str, values: pd.Series, heuristic: str) -> tuple[np.ndarray, l
 
 def _design(config: Config, metadata: pd.DataFrame) -> Design:
     names = list(dict.fromkeys(find_field(metadata, name, "targets") for name in config.targets))
-    chosen, y, classes, _ = choose_samples(config, metadata)
+    chosen, outcome, _ = choose_samples(config, metadata)
+    labels = outcome.observed()["label"]
     for name in names:
-        if emptied := set(y) - set(y[~chosen[name].map(is_missing)]):
-            lacks = f"'{name}' is missing for every {classes[min(emptied)]} sample"
+        if emptied := set(labels) - set(labels[~chosen[name].map(is_missing)]):
+            lacks = f"'{name}' is missing for every {min(emptied)} sample"
             raise BiomarkError(f"targets: {lacks}. Give them a value, such as 'none'.")
     lacking = metadata[names].map(is_missing).any(axis=1)
     design = make_design(config, metadata[~lacking])

@@ -23,6 +23,12 @@ LOG_ODDS = 4.0
 OUTCOMES_AT_ONCE = 50
 
 
+def _scores(margins: np.ndarray, baselines: np.ndarray, samples: Samples) -> Values:
+    if not len(baselines):
+        return Values(softmax(margins))
+    return Values(margins + baselines[np.minimum(samples.batch, len(baselines) - 1), None])
+
+
 @dataclass(frozen=True)
 class Linear(Scaling):
     weights: np.ndarray
@@ -30,13 +36,15 @@ class Linear(Scaling):
     intercepts: np.ndarray
     as_read: np.ndarray
     """Whether it takes the values as they were read, as an assay of a few probes must."""
+    baselines: np.ndarray
+    """What is added to a number's margin in each batch, and last in any other. Classes have none."""
 
     def margins(self, samples: Samples) -> np.ndarray:
         samples = replace(samples, values=samples.values.as_read()) if self.as_read else samples
         return self.z_scores(samples) @ self.weights.T + self.intercepts
 
     def apply(self, samples: Samples) -> Values:
-        return Values(softmax(self.margins(samples)))
+        return _scores(self.margins(samples), self.baselines, samples)
 
 
 @dataclass(frozen=True)
@@ -46,26 +54,42 @@ class _Weights(Fitted):
     columns: np.ndarray
     weights: np.ndarray
     centre: np.ndarray
+    baselines: np.ndarray
 
     def apply(self, samples: Samples) -> Values:
         z = samples.values.read(samples.values.probes[self.columns])
-        return Values(softmax((z - self.centre) @ self.weights.T))
+        return _scores((z - self.centre) @ self.weights.T, self.baselines, samples)
 
     def with_scaling(self, scaling: Scaling, as_read: bool = False) -> Linear:
-        return Linear(*scaling.of(self.columns), self.weights, -self.weights @ self.centre, np.array(as_read))
+        intercepts = -self.weights @ self.centre
+        return Linear(*scaling.of(self.columns), self.weights, intercepts, np.array(as_read), self.baselines)
 
 
-class _Problem:
+class Problem:
     """An outcome as a regression. Each subject counts once, and each class as much as another."""
 
     def __init__(self, data: Dataset, outcome: Outcome) -> None:
-        self.targets = LOG_ODDS * within_batch(outcome.contrast(), data.batch)
+        contrast = outcome.contrast()
+        self.targets = (LOG_ODDS if outcome.categorical else 1) * within_batch(contrast, data.batch)
+        self.categorical, self.diffuse = outcome.categorical, outcome.diffuse
         unit = codes_of(data.subject * len(data) + outcome.levels)
         self.shares = 1 / np.bincount(unit)[unit]
         first = np.unique(unit, return_index=True)[1]
         counts = self.shares * outcome.take(first).balance()[unit]
         self.counts = counts / counts.mean()
         self.contrasts = within_batch(self.shares[:, None] * self.targets, data.batch).T
+        self.baselines = np.zeros(0 if outcome.categorical else data.batch.max() + 2)
+        if not (outcome.categorical or outcome.within_folds):
+            self.baselines[:] = self.centre(contrast.T)
+            self.baselines[data.batch] = (contrast - self.targets)[:, 0] + self.centre(self.targets.T)
+
+    def panel(self, z: np.ndarray, columns: np.ndarray, weights: np.ndarray, aim: np.ndarray) -> _Weights:
+        """The penalty shrinks a panel's scores. Those of a number get back the scale of what they aim at."""
+        centre = self.centre(z.T[columns])
+        if not self.categorical:
+            scores = ((z[:, columns] - centre) @ weights.T)[:, 0]
+            weights = weights * (self.counts * scores @ aim[:, 0]) / max(self.counts @ scores**2, 1e-300)
+        return _Weights(columns, weights, centre, self.baselines)
 
     def centre(self, z: np.ndarray) -> np.ndarray:
         """The point midway between the classes, of (probes, samples) z-scores."""
@@ -83,7 +107,7 @@ class _Probes:
         if not self.usable.any():
             raise no_probe()
 
-    def t_squared(self, problems: Sequence[_Problem]) -> np.ndarray:
+    def t_squared(self, problems: Sequence[Problem]) -> np.ndarray:
         """(problems, contrasts, probes)"""
         t2 = ridge.t_squared(self.z, self.variances, np.vstack([problem.contrasts for problem in problems]))
         t2 *= self.subjects
@@ -94,7 +118,21 @@ class _Probes:
         lists = [best_probes(np.where(self.usable, own, np.nan), top) for own in t2]
         return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist()))[:top])
 
-    def fit(self, problem: _Problem, t2: np.ndarray) -> _Weights:
+    def fit(self, problems: Sequence[Problem], t2: np.ndarray) -> list[_Weights]:
+        if not problems[0].diffuse:
+            return list(map(self._fit_one, problems, t2))
+        targets, counts = np.array(
+            [[own.targets[:, 0] - own.centre(own.targets.T), own.counts] for own in problems]
+        ).swapaxes(0, 1)
+        fitted = []
+        for problem, weights in zip(problems, ridge.diffuse_ridges(self.z, t2[:, 0], targets, counts), strict=True):
+            columns = np.flatnonzero(weights)
+            fitted.append(
+                _Weights(columns, weights[None, columns].astype(float), np.zeros(len(columns)), problem.baselines)
+            )
+        return fitted
+
+    def _fit_one(self, problem: Problem, t2: np.ndarray) -> _Weights:
         top = min(ridge.TOP, int(self.usable.sum()))
         chosen = [np.flatnonzero((own >= np.partition(own, -top)[-top]) & self.usable) for own in t2]
         columns = chosen[0] if len(chosen) == 1 else np.unique(np.concatenate(chosen))
@@ -106,23 +144,24 @@ class _Probes:
             z -= middle[:, None]
             importance = ridge.probe_weights(t2[at, own])
             weights[at, places] = ridge.weighted_ridge(z, importance, problem.targets[:, at], problem.counts)
-        return _Weights(columns, weights, centre)
+        return _Weights(columns, weights, centre, problem.baselines)
 
 
-def _products(z: np.ndarray, targets: np.ndarray, problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
+def _products(z: np.ndarray, targets: np.ndarray, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     """A panel's penalised normal equations, from (samples, probes) z-scores."""
     weighted = z.T * (problem.shares / problem.shares.sum())
     return weighted @ z + ridge.PANEL_PENALTY * np.eye(z.shape[1]), weighted @ (targets - targets.mean(axis=0))
 
 
 def _distil(
-    data: Dataset, problem: _Problem, full: Linear, probes: np.ndarray, sizes: list[int], as_read: bool
+    data: Dataset, problem: Problem, full: Linear, probes: np.ndarray, sizes: list[int], as_read: bool
 ) -> list[Linear]:
     """Panels that mimic the full model's score."""
     raw = replace(data, values=data.values.as_read()) if as_read else data
     scaling = Scaling.learn(raw, probes)
     z = scaling.z_scores(raw)
-    gram, cross = _products(z, full.margins(data), problem)
+    aim = full.margins(data)
+    gram, cross = _products(z, aim, problem)
     own = Scaling.learn(data, probes).z_scores(data)
     residuals = own - problem.targets @ np.linalg.lstsq(problem.targets, own, rcond=1e-9)[0]
     # Few samples correlate by chance, so a near-copy must be plain at that size too.
@@ -130,7 +169,7 @@ def _distil(
     order, panels = ridge.greedy_panel(gram, cross, near, max(sizes)), []
     for chosen in (np.array(order[:size]) for size in sizes):
         weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen]).T
-        panels.append(_Weights(chosen, weights, problem.centre(z.T[chosen])).with_scaling(scaling, as_read))
+        panels.append(problem.panel(z, chosen, weights, aim).with_scaling(scaling, as_read))
     return panels
 
 
@@ -151,12 +190,12 @@ class WeightedRidge(Step):
 
     @classmethod
     def fit_together(cls, steps: Sequence[Self], data: Dataset) -> list[Linear]:
-        probes, problem = _Probes(data), _Problem(data, data.outcome)
-        (t2,) = probes.t_squared([problem])
-        full, panels = probes.fit(problem, t2).with_scaling(probes.scaling), {}
+        probes, problem = _Probes(data), Problem(data, data.outcome)
+        t2 = probes.t_squared([problem])
+        full, panels = probes.fit([problem], t2)[0].with_scaling(probes.scaling), {}
         for as_read in {step.as_read for step in steps if step.size}:
             sizes = [step.size for step in steps if step.size]
-            leading = data.values.probes[probes.ranked(t2, PANEL_CANDIDATES)]
+            leading = data.values.probes[probes.ranked(t2[0], PANEL_CANDIDATES)]
             panels[as_read] = dict(zip(sizes, _distil(data, problem, full, leading, sizes, as_read), strict=True))
         return [panels[step.as_read][step.size] if step.size else full for step in steps]
 
@@ -164,15 +203,15 @@ class WeightedRidge(Step):
         assert self.size is None, "only the full model is permuted"
         probes, fitted = _Probes(data), list[_Weights]()
         for start in range(0, len(outcomes), OUTCOMES_AT_ONCE):
-            problems = [_Problem(data, outcome) for outcome in outcomes[start : start + OUTCOMES_AT_ONCE]]
-            fitted += map(probes.fit, problems, probes.t_squared(problems))
+            problems = [Problem(data, outcome) for outcome in outcomes[start : start + OUTCOMES_AT_ONCE]]
+            fitted += probes.fit(problems, probes.t_squared(problems))
         return [(probes.scaling, own) for own in fitted]
 
 
 def leading_probes(data: Dataset, outcomes: Sequence[Outcome], top: int) -> list[Ranked]:
     """For each outcome, the probes to which the weighted ridge gives the most weight, with their moderated t."""
     probes, lists = _Probes(data), []
-    for t2 in probes.t_squared([_Problem(data, outcome) for outcome in outcomes]):
+    for t2 in probes.t_squared([Problem(data, outcome) for outcome in outcomes]):
         best = probes.ranked(t2, top)
         lists.append(Ranked(data.values.probes[best], np.sqrt(t2[:, best].max(axis=0).astype(float))))
     return lists
@@ -192,9 +231,9 @@ class NamedPanel(Step):
         return weights.with_scaling(scaling)
 
     def fit_each(self, data: Dataset, outcomes: Sequence[Outcome]) -> list[tuple[Scaling, _Weights]]:
-        scaling = Scaling.learn(data, np.array(self.probes))
+        scaling = Scaling.learn(data, np.array(self.probes, int))
         z, fitted = scaling.z_scores(data), []
-        for problem in (_Problem(data, outcome) for outcome in outcomes):
+        for problem in (Problem(data, outcome) for outcome in outcomes):
             weights = np.linalg.solve(*_products(z, problem.targets, problem)).T
-            fitted.append((scaling, _Weights(np.arange(len(self.probes)), weights, problem.centre(z.T))))
+            fitted.append((scaling, problem.panel(z, np.arange(len(self.probes)), weights, problem.targets)))
         return fitted
