@@ -20,6 +20,8 @@ from biomark.study.dataset import Dataset
 EVERYTHING = {
     "signature": {"classifiers": list(registry.CLASSIFIERS), "headline": "auto"},
     "named": {"variables": ["G3", "p027"]},
+    "survival": studies.NO_CLASSES | {"outcome": {"time": "months", "event": "died"}, "clinical": ["age", "ward"]},
+    "continuous": studies.NO_CLASSES | {"outcome": "months"},
     "trees": {},
     "panel": {},
 }
@@ -33,7 +35,7 @@ class Watcher:
         training, score_all, permute = Split.training, cross_validate.score_all, Outcome.permutations
 
         def watch_training(split, data, folds):
-            self.held, self.subject = folds[split.repeat] == split.fold, data.subject
+            self.held, self.outcome = folds[split.repeat] == split.fold, data.outcome
             return training(split, data, folds)
 
         def watch_scoring(models, samples):
@@ -54,7 +56,9 @@ class Watcher:
 
 def watch(analysis, matrix, samples, folder, until="evaluate", **settings):
     config = (
-        studies.write(analysis.replace("named", "signature"), matrix, samples, folder) | EVERYTHING[analysis] | settings
+        studies.write(analysis if analysis in studies.ANALYSES else "signature", matrix, samples, folder)
+        | EVERYTHING[analysis]
+        | settings
     )
     with pytest.MonkeyPatch.context() as patch:
         watcher = Watcher(patch)
@@ -95,18 +99,18 @@ def test_a_held_out_outcome_changes_nothing_that_its_fold_learned(analysis, monk
 def test_no_subject_is_ever_split(analysis):
     matrix, samples = studies.cohort()
     watcher = watch(analysis, matrix.fillna(100), samples, "a", "rank", permutations=3)
-    patients = samples["patient"].to_numpy()
+    patients, batch = samples["patient"].to_numpy(), samples["batch"].to_numpy()
     assert len(watcher.folds) > 2 and len(watcher.permuted) >= 3
     for held, _ in watcher.folds:
         assert not set(patients[held]) & set(patients[~held])
     for outcome in watcher.permuted:
         assert (pd.Series(outcome.levels).groupby(patients).nunique() == 1).all()
-        assert pd.crosstab(outcome.strata, samples["batch"].to_numpy()).to_numpy().tolist() == [[12, 12], [12, 12]]
+        assert pd.crosstab(outcome.strata, batch).equals(pd.crosstab(watcher.outcome.strata, batch))
 
 
 def test_every_registered_step_is_watched():
     watched = set().union(*(watch(name, *studies.cohort(), name, "evaluate").steps for name in EVERYTHING))
-    watched.add(registry.find("calibrate"))  # fitted on out-of-fold scores, so it scores no fold
+    watched |= set(map(registry.find, ("calibrate", "prognosis")))  # fitted on out-of-fold scores, they score no fold
     names = [*registry.SELECTORS, *registry.CLASSIFIERS, *registry.OTHER_STEPS]
     assert {registry.find(name) for name in names} <= watched
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-PATIENTS, PROBES, PLANTED = 200, 600, 30
+PATIENTS, PROBES, PLANTED = 200, 600, 60
 
 
 def simulate(folder, seed=0):
@@ -20,7 +20,7 @@ def simulate(folder, seed=0):
     log2 = rng.normal(size=(PATIENTS, PROBES))
     log2[:, :PLANTED] += programme[:, None] * rng.uniform(0.3, 0.8, PLANTED) * rng.choice([-1, 1], PLANTED)
     log2 = rng.normal(8, 1.5, PROBES) + log2 * rng.uniform(0.3, 0.9, PROBES)
-    lifetime = rng.exponential(90 / np.exp(0.9 * programme + 0.04 * (age - 62) + 0.4 * (grade - 1)))
+    lifetime = rng.exponential(90 / np.exp(1.1 * programme + 0.04 * (age - 62) + 0.4 * (grade - 1)))
     followed = rng.uniform(24, 120, PATIENTS)
 
     ids = pd.Index([f"sim{at + 1:03}" for at in range(PATIENTS)], name="sample")

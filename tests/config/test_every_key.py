@@ -9,6 +9,15 @@ from support import studies
 import biomark
 from biomark.config.reference import keys
 from biomark.config.scope import APPLIES
+from biomark.registry import CLASSIFIERS
+
+NO_CLASSES = [
+    "labels=",
+    "signature?selection={{}}",
+    f"signature?classifiers=[{', '.join(CLASSIFIERS)}]",
+    "signature?headline=auto",
+]
+TIMED = [*NO_CLASSES, "outcome={{time: months, event: died}}"]
 
 # For each key, overrides that set the scene and then the one that changes it.
 CHANGES = {
@@ -24,6 +33,17 @@ CHANGES = {
     "labels.pattern": ["labels={{column: code, pattern: '^.'}}", "labels.pattern=.$"],
     "labels.case": ["labels={{column: stage, case: late, control: none}}", "labels.case=[early, late]"],
     "labels.control": ["labels={{column: stage, case: late, control: none}}", "labels.control=[early, none]"],
+    "outcome.column": [*NO_CLASSES, "outcome=months", "outcome.column=age"],
+    "outcome.time": [*TIMED, "outcome.time=age"],
+    "outcome.event.column": [*TIMED, "outcome.event={{column: class, value: case}}"],
+    "outcome.event.pattern": [
+        *TIMED,
+        "outcome.event={{column: code, value: x, pattern: ^.}}",
+        "outcome.event.pattern=^(.)-1",
+    ],
+    "outcome.event.value": [*TIMED, "outcome.event.value=0"],
+    "outcome.times": [*TIMED, "outcome.times=33"],
+    "clinical": ["signature?headline=auto", "clinical=age"],
     "protocol": ["protocol=published"],
     "headline": ["headline=fixed"],
     "compact.size": ["compact.size=4"],
@@ -99,7 +119,7 @@ def test_a_key(analysis, key, folder):
     *scene, change = (text.format(folder=folder, other=other, cars=cars) for text in given if "?" not in text)
     until = "report" if key == "title" else "rank"
     try:
-        biomark.load_config(config, [change])
+        biomark.load_config(config, [*scene, change])
     except biomark.BiomarkError as error:
         applies = APPLIES.get(key) or APPLIES.get(key.split(".")[0]) or ("signature", "trees")
         assert (

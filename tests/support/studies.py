@@ -5,7 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from biomark.registry import CLASSIFIERS
+
 ANALYSES = ("signature", "trees", "panel")
+NO_CLASSES = {"labels": None, "selection": {}, "classifiers": list(CLASSIFIERS), "headline": "fixed"}
 
 
 def cohort(seed=0, probes=120):
@@ -25,6 +28,8 @@ def cohort(seed=0, probes=120):
         "batch": np.array(["A", "B"])[batch],
         "stage": np.array(["none", "early", "late"])[stage],
         "age": 30 + subject * 7 % 24,
+        "months": 40 - 14 * y + subject * 5 % 24,
+        "died": (subject // 4 % 2 == y) * 1,
         "ward": np.array(["east", "west", "east"])[subject // 4 % 3],
         "code": [f"{'xy'[at % 2]}-{at % 3 and 1}" for at in subject],
     }
@@ -40,7 +45,7 @@ def write(analysis, matrix, samples, folder="."):
     if analysis == "panel":
         analytes = np.log2(matrix.iloc[8:22:2].T).round(3)
         analytes["p023"] = analytes.iloc[:, :3].sum(axis=1) + np.log2(matrix.iloc[100]).round(3)
-        samples.drop(columns="age").join(analytes).to_csv(folder / "panel.csv")
+        samples.drop(columns=["age", "months", "died"]).join(analytes).to_csv(folder / "panel.csv")
         return config | {
             "data": {"source": str(folder / "panel.csv")},
             "cv": {"folds": 3},
