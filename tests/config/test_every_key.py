@@ -38,6 +38,7 @@ CHANGES = {
     "outcome.event.column": [*TIMED, "outcome.event={{column: class, value: case}}"],
     "outcome.event.pattern": [
         *TIMED,
+        "groups=none",
         "outcome.event={{column: code, value: x, pattern: ^.}}",
         "outcome.event.pattern=^(.)-1",
     ],

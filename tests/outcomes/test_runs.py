@@ -157,6 +157,12 @@ def test_a_named_event_missing_outcomes_and_no_censoring():
     assert ranked("b", matrix, samples.assign(status=1), **SURVIVAL).summary["folds"] == 10
 
 
+def test_many_small_batches_leave_pairs_to_compare():
+    matrix, samples = cohort(genes=1.5)
+    summary = ranked("a", matrix, samples.assign(batch=np.arange(120) // 4), permutations=39, **SURVIVAL).summary
+    assert summary["verdict"] == "signal" and summary["estimate"]["concordance"]["value"] > 0.7
+
+
 def test_the_outcome_among_the_probes_is_refused():
     matrix, samples = cohort(n=50)
     matrix.loc["p99"] = samples["dose"] / 1

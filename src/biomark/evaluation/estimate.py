@@ -35,6 +35,13 @@ def bootstrap(data: Dataset) -> np.ndarray:
     return np.array(counts, np.float32).T[data.subject]
 
 
+def compared(data: Dataset, fold: np.ndarray) -> np.ndarray:
+    """The groups within which scores are compared. Folds are pooled where they would leave next to no pairs."""
+    cells = crossed(data.batch, fold)
+    fewest = 5 if np.ptp(data.batch) else 2
+    return cells if data.outcome.within_folds and len(data) >= fewest * (cells.max() + 1) else data.batch
+
+
 def measure(
     data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None, folds: np.ndarray | None = None
 ) -> Measures:
@@ -42,8 +49,7 @@ def measure(
     weights = np.ones((len(data), 1), np.float32) if weights is None else weights
     if folds is not None and data.outcome.within_folds:
         each = [
-            data.outcome.measure(own, crossed(data.batch, fold), weights)
-            for own, fold in zip(scores, folds, strict=True)
+            data.outcome.measure(own, compared(data, fold), weights) for own, fold in zip(scores, folds, strict=True)
         ]
         return {name: np.mean([own[name] for own in each], axis=0) for name in each[0]}
     measured = data.outcome.measure(scores.reshape(-1, *scores.shape[2:]), data.batch, weights)

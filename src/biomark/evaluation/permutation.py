@@ -9,7 +9,7 @@ import numpy as np
 
 from biomark.errors import BiomarkError
 from biomark.evaluation.cross_validate import Fold, Mapper, assemble, score_fold
-from biomark.evaluation.estimate import measure
+from biomark.evaluation.estimate import compared, measure
 from biomark.evaluation.splits import splits_of
 from biomark.methods.arrays import membership
 from biomark.methods.groups import crossed
@@ -102,11 +102,11 @@ def permutation_test(
     items = [Fold(procedures, fold[None], split, {}, chunk) for chunk in chunks for split in splits_of(fold[None])]
     results = mapper("permutations", score_fold, data, items)
 
-    compared = crossed(data.batch, fold) if data.outcome.within_folds else data.batch
+    groups = compared(data, fold)
 
     def statistics(chunk: np.ndarray) -> Iterator[float]:
         for rows, scores in zip(chunk, np.split(assemble(fold[None], results), len(chunk), axis=1), strict=True):
-            yield statistic(replace(data, outcome=data.outcome.take(rows), batch=compared), scores)
+            yield statistic(replace(data, outcome=data.outcome.take(rows), batch=groups), scores)
 
     found: list[float] = []
     for chunk in chunks:

@@ -156,9 +156,14 @@ def _batches(
 
 
 def check_sizes(design: Design, cause: str = "") -> None:
+    sizes = design.subjects_per_class
     if design.measured:
         check_subjects(design.measured, design.subjects, cause)
-    sizes = design.subjects_per_class
+        if sizes.min() < FEWEST_SUBJECTS:
+            raise BiomarkError(
+                f"The outcome hardly varies: '{design.outcome.names[sizes.argmin()]}' holds for only "
+                f"{count(sizes.min(), 'independent subject')}. {cause}Add samples, or check that column."
+            )
     if sizes.min() < FEWEST_SUBJECTS:
         raise BiomarkError(
             f"Too few samples for any estimate: class '{design.outcome.names[sizes.argmin()]}' has "
@@ -169,10 +174,11 @@ def check_sizes(design: Design, cause: str = "") -> None:
 
 def check_batches(design: Design) -> None:
     if not design.outcome.comparable(design.batch):
+        halves = f" The classes here are the outcome's: {listing(design.outcome.names)}." if design.measured else ""
         raise BiomarkError(
             f"Batch and class coincide: a class shares no batch of {design.fields['batch']} with another, so a "
             "difference between the classes can't be told from one between the batches. Use samples that were "
-            "processed together. If that column is not a batch, set 'batch: none'."
+            f"processed together. If that column is not a batch, set 'batch: none'.{halves}"
         )
 
 
