@@ -134,11 +134,12 @@ def panel_at(subjects, analytes, peer=True, repeats=3):
 def signature():
     signature_at(60, 2000)
     signature_at(146, 54_613)
-    analysis("Default field, 146 x 54,613", made("matrix", 146, 54_613))
+    analysis("Default run, 146 x 54,613", made("matrix", 146, 54_613))
 
 
 def rivals():
     folder = made("matrix", 79, 12_625)
+    analysis("Fixed model, 79 x 12,625", folder, ["headline=fixed"], baseline=script("glmnet.R"))
     analysis("Moderated-t search, 79 x 12,625", folder, ["selection.methods=moderated_t"], baseline=script("glmnet.R"))
     ours = [sys.executable, "-c", "import biomark; biomark.inspect('series_matrix.txt.gz')"]
     theirs = [

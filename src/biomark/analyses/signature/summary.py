@@ -87,14 +87,14 @@ def summary(run: Run) -> Artifacts:
     remarks = stored_remarks(run) + study.design.remarks + run.once(load_artefacts).remarks
     note_fewer_folds(run, folds, remarks)
     own, search, leader = run.load(FIXED, Fixed), run.once(stored_search), search_with_headline(run)
-    fixed, table, panel = (
-        Tested(own.winner, own.estimate, stored_test(run)),
-        run.table("biomarkers.parquet"),
-        run.table("compact.parquet"),
-    )
-    headline, data, outcome, groups, curves = leader or fixed, study.data, study.data.outcome, None, {}
+    fixed, outcome = Tested(own.winner, own.estimate, stored_test(run)), study.data.outcome
+    headline, table, panel = leader or fixed, run.table("biomarkers.parquet"), run.table("compact.parquet")
+    groups, curves, audited = None, {}, []
     if isinstance(outcome, Survival):
-        groups, curves[CURVES] = risk_groups(outcome, run.array(FIXED_SCORES)[0, 0], data.subject, data.batch)
+        scores = run.array(FIXED_SCORES)[0, 0]
+        groups, curves[CURVES] = risk_groups(outcome, scores, study.data.subject, study.data.batch)
+    if outcome.categorical:
+        audited = audit(study, covariates(config, study.design), folds, _judge(run), remarks)
 
     def in_use(estimate: Estimate) -> Estimate:
         return estimate | predictive_values(estimate, config.prevalence) if config.prevalence else estimate
@@ -127,20 +127,13 @@ def summary(run: Run) -> Artifacts:
         supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
         paired=is_paired(study.data),
         stability=run.load(STABILITY, list[Stability | None])[0],
-        covariates=[]
-        if study.design.measured
-        else audit(study, covariates(config, study.design), folds, _judge(run), remarks),
+        covariates=audited,
         known_genes=known_overlap(run, table, remarks),
         ranking=rows(run.table("ranking.parquet")) if search else [],
         top_biomarkers=rows(table.head(10)),
     )
-    found = verdict(
-        headline.estimate[outcome.primary], outcome.chance, headline.permutation, by_interval=leader is not None
-    )
-    wording, facts = "analyses/signature/wording.txt", {"config": config, "biomarkers": table, "panel": panel}
-    return {
-        "summary.json": summarise(
-            "signature", study.design, remarks, found, wording, results, outcome=outcome, **facts
-        ),
-        **curves,
-    }
+    measure = headline.estimate[outcome.primary]
+    found = verdict(measure, outcome.chance, headline.permutation, by_interval=leader is not None)
+    facts = {"config": config, "biomarkers": table, "panel": panel, "outcome": outcome}
+    stated = summarise("signature", study.design, remarks, found, "analyses/signature/wording.txt", results, **facts)
+    return {"summary.json": stated, **curves}
