@@ -59,6 +59,7 @@ def test_survival_from_the_command_line():
     events = result.table("folds").groupby("fold")["event"].sum()
     assert np.ptp(events) <= 1 and result.summary["risk_groups"]["hazard_ratio"]["low"] > 1
     config("b", matrix, samples, **settings)
+    biomark.predict("out", "a/expression.tsv", "new.tsv")
     assert "1,500 samples" in cli("predict", "out", "b/expression.tsv", "--out", "new.tsv").stdout
     new = pd.read_csv("new.tsv", sep="\t", index_col=0)
     assert list(new) == ["score", "group", "survival_at_12", "survival_at_48"]
@@ -81,7 +82,7 @@ def test_a_number_is_predicted_in_its_own_unit_and_its_panel_by_hand():
     matrix, samples = cohort(1)
     config("b", matrix, samples, outcome="dose")
     for compact in (False, True):
-        new = biomark.predict("out", "b/expression.tsv", compact=compact)
+        new = biomark.predict("out", "b/expression.tsv", "new.csv", compact=compact)
         assert r2_score(samples["dose"], new["prediction"]) > 0.65
     panel, formula = result.table("compact").set_index("probe"), result.summary["compact"]["formula"]
     np.testing.assert_allclose(

@@ -21,7 +21,7 @@ log = logging.getLogger("biomark")
 def init(out: str | None, **arguments: Any) -> None:
     """Write and show a commented config for a source.
 
-    It proposes the label, subject and batch fields that it sees. An existing file is never replaced.
+    It proposes the outcome, subject and batch fields that it sees. An existing file is never replaced.
     """
     from biomark import api
     from biomark.inspection.overview import suggest_config

@@ -1,10 +1,14 @@
 """Where predictions may be written."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from biomark.data.tables import read_table
 from biomark.errors import BiomarkError
+
+OF_CLASSES = r"prediction\tscore(\t(score_|prediction_|probability)[^\t]*)*"
+OWN_HEADER = re.compile(rf"sample\t({OF_CLASSES}|prediction|score\tgroup(\tsurvival_at_[^\t]+)*)")
 
 
 def check_destination(path: Path) -> None:
@@ -15,8 +19,6 @@ def check_destination(path: Path) -> None:
         return
     with suppress(BiomarkError):
         columns = list(read_table(path)) if path.stat().st_size < 2**26 else []
-        if columns[:3] == ["sample", "prediction", "score"] and all(
-            c.startswith(("score_", "prediction_", "probability")) for c in columns[3:]
-        ):
+        if OWN_HEADER.fullmatch("\t".join(columns)):
             return
     raise BiomarkError(f"{path} exists, and holds something other than predictions. Choose another --out.")
