@@ -33,25 +33,31 @@ class Stability:
     overlap_shuffled: float
 
 
-def _half(data: Dataset, item: tuple[Procedure, Chooser, np.ndarray, Split]) -> Arrays:
-    first, choose, halves, split = item
+def _half(data: Dataset, item: tuple[Procedure, Chooser, bool, np.ndarray, Split]) -> Arrays:
+    first, choose, indexed, halves, split = item
     half = prepared(first, split.training(data, halves).renumbered())
     # With pairs kept, shuffling a few subjects can leave the labels as they were, so all samples are shuffled.
     other = half.outcome.take(np.random.default_rng(half.seed).permutation(len(half)))
-    true, shuffled = choose(half, [half.outcome, other])
-    return {"true": true.probes, "shuffled": shuffled.probes}
+    lists = choose(half, [half.outcome, other] if indexed else [half.outcome])
+    return {kind: ranked.probes for kind, ranked in zip(("true", "shuffled"), lists, strict=False)}
 
 
-def stability(first: Procedure, choose: Chooser, data: Dataset, mapper: Mapper) -> tuple[Stability, np.ndarray]:
-    """The index of Nogueira et al. (2018), with shuffled labels as chance, and each probe's share of the halves."""
+def stability(
+    first: Procedure, choose: Chooser, data: Dataset, mapper: Mapper, indexed: bool = True
+) -> tuple[Stability | None, np.ndarray]:
+    """If `indexed`, the index of Nogueira et al. (2018), and in any case each probe's share of the halves."""
     halves = plan_folds(data, 2, HALVINGS, np.random.default_rng([data.seed, 4]))
-    chosen = list(mapper("halves", _half, data, [(first, choose, halves, split) for split in splits_of(halves)]))
+    chosen = list(
+        mapper("halves", _half, data, [(first, choose, indexed, halves, split) for split in splits_of(halves)])
+    )
+    counts = np.bincount(np.concatenate([each["true"] for each in chosen]), minlength=len(data.values.probes))
+    if not indexed:
+        return None, counts / len(chosen)
 
     def overlap(kind: str) -> float:
         pairs = zip(chosen[::2], chosen[1::2], strict=True)
         return float(np.mean([np.isin(a[kind][:LEADING], b[kind][:LEADING]).mean() for a, b in pairs]))
 
     true, shuffled = overlap("true"), overlap("shuffled")
-    counts = np.bincount(np.concatenate([each["true"] for each in chosen]), minlength=len(data.values.probes))
     index = (true - shuffled) / (1 - shuffled) if shuffled < 0.95 else None
     return Stability(index, true, shuffled), counts / len(chosen)

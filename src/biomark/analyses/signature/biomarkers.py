@@ -50,12 +50,13 @@ def _selected(selector: Selector, data: Dataset, outcomes: Sequence[Outcome]) ->
 @stage("rank", "search_biomarkers.parquet", "search_biomarkers.tsv", SEARCH_STABILITY)
 def search_biomarkers(run: Run) -> Artifacts:
     data, first, selector = run.once(load_study).data, run.once(first_steps), run.load(SEARCH, Search).winner.selector
+    leads = search_with_headline(run) is not None
     ranked, kept = final_probes(selector, prepared(first, data), run.map)
-    steadiness, frequency = stability(first, partial(_selected, selector), data, run.map)
+    steadiness, frequency = stability(first, partial(_selected, selector), data, run.map, leads)
     table = _listed(run, ranked).assign(frequency=frequency[ranked.probes])
     if kept is not None:
         table["reorder_frequency"] = kept
-    return both_formats("search_biomarkers", table) | {SEARCH_STABILITY: steadiness}
+    return both_formats("search_biomarkers", table) | {SEARCH_STABILITY: [steadiness]}
 
 
 @stage("rank", "biomarkers.parquet", "biomarkers.tsv", STABILITY)
@@ -63,7 +64,7 @@ def biomarkers(run: Run) -> Artifacts:
     data, first = run.once(load_study).data, run.once(first_steps)
     steadiness: Stability | None = None
     if search_with_headline(run):
-        table, steadiness = run.table("search_biomarkers.parquet"), run.load(SEARCH_STABILITY, Stability)
+        table, steadiness = run.table("search_biomarkers.parquet"), run.load(SEARCH_STABILITY, list[Stability])[0]
     elif named := run.once(named_probes):
         data, probes = prepared(first, data), np.array(named)
         data = replace(data, values=Values(data.values.read(probes), probes))

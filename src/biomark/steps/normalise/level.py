@@ -40,7 +40,10 @@ class Reference(Fitted):
 
     def levels(self, values: Values) -> np.ndarray:
         """In log2 units."""
-        read = np.log2(values.read(self.probes)) if self.linear else values.read(self.probes)
+        return self.levels_of(np.log2(values.read(self.probes)) if self.linear else values.read(self.probes))
+
+    def levels_of(self, read: np.ndarray) -> np.ndarray:
+        """From its own probes' log2 values, which are overwritten."""
         read[read <= self.floor.max(initial=-np.inf)] = np.nan
         return np.nan_to_num(median_of_known(read - self.usual))
 
@@ -82,6 +85,6 @@ class Level(Step):
         reference = Reference(probes[bright], usual[bright], floor, none, np.array(self.linear))
         if self.linear or not (floored or (gaps and self.equalise_gaps)):
             return reference
-        lowest = np.fmin.reduce(read, axis=1) - reference.levels(data.values)
+        lowest = np.fmin.reduce(read, axis=1) - reference.levels_of(read[:, bright])
         limit = np.nanquantile(lowest, [COMMON_LIMIT]) - 1e-9
         return Reference(probes[bright], usual[bright], floor, limit, np.array(False))
