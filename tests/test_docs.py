@@ -60,7 +60,8 @@ def test_the_example_outcome(monkeypatch):
 def test_configs_and_links(page):
     for block in blocks(page, "yaml"):
         Path("example.yaml").write_text(block)
-        assert biomark.load_config("example.yaml").labels
+        config = biomark.load_config("example.yaml")
+        assert config.labels or config.outcome
     for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
 

@@ -10,7 +10,7 @@ from biomark.interpret.effects import adjust, effects
 
 def of(values, y, **design):
     data = dataset(values, np.asarray(y), **design)
-    return effects(data, data.outcome, True)
+    return effects(data, True)
 
 
 def test_a_runs_effects_match_limma():
