@@ -20,7 +20,7 @@ def environment() -> Environment:
         "count": count,
         "listing": listing,
         "spec": format,
-        "precise": lambda each: f"{each.value:.3f} ({each.low:.3f} to {each.high:.3f})",
+        "precise": lambda each: f"{each.value:z.3f} ({each.low:z.3f} to {each.high:z.3f})",
         "label": lambda name: registry.find(name).label,
         "pretty": lambda value: json.dumps(value, indent=1, ensure_ascii=False),
     }
