@@ -69,7 +69,7 @@ def test_every_probe_and_no_other(name, probes):
     [
         ("missing-follows-class", "Missing values follow class"),
         ("level-follows-class", "level follows class"),
-        ("count-depth", "level follows class"),
+        ("count-depth", "depth follows class"),
         ("panel-age", "not as analytes: age, sex"),
         ("panel-serial-number", "S.No"),
         ("panel-plate", "plate"),

@@ -22,6 +22,7 @@ EVERYTHING = {
     "named": {"variables": ["G3", "p027"]},
     "survival": studies.NO_CLASSES | {"outcome": {"time": "months", "event": "died"}, "clinical": ["age", "ward"]},
     "continuous": studies.NO_CLASSES | {"outcome": "months"},
+    "counts": {"headline": "auto"},
     "trees": {},
     "panel": {},
 }
@@ -55,11 +56,15 @@ class Watcher:
 
 
 def watch(analysis, matrix, samples, folder, until="evaluate", **settings):
+    if analysis == "counts":
+        matrix = (matrix / 4).round()
     config = (
         studies.write(analysis if analysis in studies.ANALYSES else "signature", matrix, samples, folder)
         | EVERYTHING[analysis]
         | settings
     )
+    if analysis == "counts":
+        config["data"]["scale"] = "counts"
     with pytest.MonkeyPatch.context() as patch:
         watcher = Watcher(patch)
         watcher.result = biomark.run(config, f"{folder}/out", until, jobs=1)

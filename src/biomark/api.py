@@ -2,14 +2,19 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from biomark.config.load import find_config, load_config
+from biomark.config.load import find_config, input_files, load_config
 from biomark.config.schema import Column, Config, Data
 from biomark.config.scope import idle
+from biomark.data.frames import holds_tables, with_files
 from biomark.engine import formats
 from biomark.engine.folders import Study, output_folder
 from biomark.engine.runner import execute
@@ -27,6 +32,8 @@ log = logging.getLogger("biomark")
 
 ConfigLike = Config | Mapping[str, object] | str | Path
 PathLike = str | Path
+Table = Any
+"""A path or an accession, a DataFrame, or as a source an AnnData."""
 
 
 class Options(TypedDict, total=False):
@@ -56,16 +63,42 @@ class Result:
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
 
-def _resolve(config: ConfigLike, overrides: Iterable[str]) -> tuple[Config, str, Study]:
-    """The checked config, the name of its default output folder, and what tells it from other studies."""
+def _resolve(config: ConfigLike, overrides: Iterable[str], copies: Path) -> tuple[Config, str, Study]:
+    """The checked config, the name of its default output folder, and what tells it from other studies.
+
+    Tables that it holds are saved under `copies`.
+    """
     source = config.model_dump(exclude_unset=True) if isinstance(config, Config) else config
     if isinstance(source, Mapping):
-        resolved = load_config(source, overrides)
+        resolved = load_config(with_files(source, copies), overrides)
         question = resolved.analysis, resolved.labels.column if resolved.labels else str(resolved.outcome or "")
-        return resolved, Path(resolved.data.source).name.split(".")[0], Study(resolved.data.source, question)
+        origin = resolved.data.source
+        if holds_tables(source):
+            origin = origin.removeprefix(f"{copies.resolve()}{os.sep}")
+        return resolved, Path(origin).name.split(".")[0].strip("*") or "study", Study(origin, question)
     path = find_config(source)
     resolved = load_config(path, overrides)
     return resolved, Path(source).stem, Study(resolved.data.source, (str(path.resolve()),))
+
+
+@contextmanager
+def _opened(
+    config: ConfigLike, overrides: Iterable[str], out: PathLike | None, model: Path | None = None
+) -> Iterator[tuple[Config, Path]]:
+    """The checked config and its output folder, which keeps a copy of any table that was given in memory."""
+    overrides = list(overrides)
+    with TemporaryDirectory() if holds_tables(config) else nullcontext("") as scratch:
+        resolved, name, study = _resolve(config, overrides, Path(scratch))
+    if model:
+        name = f"{model.parent.name}-{'compact-' if model.name.startswith('compact') else ''}on-{name}"
+        study = Study(study.source, (*study.others, str(model)))
+    with output_folder(out, name, study) as folder:
+        copies = Store(folder).private / "given"
+        if holds_tables(config):
+            resolved = _resolve(config, overrides, copies)[0]
+        yield resolved, folder
+        for stale in set(copies.resolve().glob("*/")) - {path.parent for path in input_files(resolved)}:
+            shutil.rmtree(stale, ignore_errors=True)
 
 
 def _stages(config: Config) -> list[Stage]:
@@ -85,10 +118,9 @@ def run(
     config: ConfigLike, out: PathLike | None = None, until: Command = "report", **options: Unpack[Options]
 ) -> Result:
     """Run an analysis up to and including the stage `until`, reusing whatever `out` already holds."""
-    resolved, name, study = _resolve(config, options.get("overrides", ()))
-    for warning in idle(resolved):
-        log.warning("%s", warning)
-    with output_folder(out, name, study) as folder:
+    with _opened(config, options.get("overrides", ()), out) as (resolved, folder):
+        for warning in idle(resolved):
+            log.warning("%s", warning)
         offline, scheduler = options.get("offline", False), options.get("scheduler")
         execute(_stages, resolved, folder, until, jobs=options.get("jobs"), offline=offline, scheduler=scheduler)
     return Result(folder)
@@ -131,9 +163,11 @@ def rank_scores(table: PathLike) -> "pd.DataFrame":
     return score_table.rank_scores(score_table.read_scores(Path(table)))[0]
 
 
-def _data(source: PathLike, **settings: Any) -> Data:
-    given = {key: str(value) for key, value in settings.items() if value is not None}
-    return load_config({"data": {"source": str(source), **given}}).data
+@contextmanager
+def _data(source: Table, **settings: Any) -> Iterator[Data]:
+    given = {"source": source} | {key: value for key, value in settings.items() if value is not None}
+    with TemporaryDirectory() if holds_tables(given) else nullcontext("") as scratch:
+        yield load_config({"data": with_files(given, Path(scratch))}).data
 
 
 def _model_path(run_dir: PathLike, compact: bool) -> Path:
@@ -141,29 +175,30 @@ def _model_path(run_dir: PathLike, compact: bool) -> Path:
 
 
 def inspect(
-    source: PathLike,
-    samples: PathLike | None = None,
-    annotation: PathLike | None = None,
+    source: Table,
+    samples: Table | None = None,
+    annotation: Table | None = None,
     platform: str | None = None,
     offline: bool = False,
 ) -> "Overview":
     """A source's size, platform, scale and characteristics."""
     from biomark.inspection.overview import look_at
 
-    return look_at(_data(source, samples=samples, annotation=annotation, platform=platform), offline)
+    with _data(source, samples=samples, annotation=annotation, platform=platform) as data:
+        return look_at(data, offline)
 
 
 def predict(
     run_dir: PathLike,
-    source: PathLike,
+    source: Table,
     out: PathLike | None = None,
     *,
     compact: bool = False,
     standardise: bool = False,
     scale: str | None = None,
-    samples: PathLike | None = None,
+    samples: Table | None = None,
     batch: str | None = None,
-    annotation: PathLike | None = None,
+    annotation: Table | None = None,
     platform: str | None = None,
     offline: bool = False,
 ) -> "pd.DataFrame":
@@ -172,13 +207,11 @@ def predict(
     from biomark.prediction.scoring import Request, score
     from biomark.steps.model_file import open_model
 
-    data = _data(source, scale=scale, samples=samples, annotation=annotation, platform=platform)
     if out is not None:
         check_destination(Path(out))
-    scored = score(
-        open_model(_model_path(run_dir, compact)),
-        Request(data, offline, standardise, Column(column=batch) if batch else None),
-    )
+    model = open_model(_model_path(run_dir, compact))
+    with _data(source, scale=scale, samples=samples, annotation=annotation, platform=platform) as data:
+        scored = score(model, Request(data, offline, standardise, Column(column=batch) if batch else None))
     for note in scored.remarks.notes:
         log.info("%s", note)
     for warning in scored.remarks.warnings:
@@ -202,11 +235,9 @@ def validate(
     from biomark.prediction.validation import validation
     from biomark.steps.model_file import open_model
 
-    resolved, name, study = _resolve(config, overrides)
     path = _model_path(run_dir, compact)
     stages = [validation(path, open_model(path))]
-    name = f"{path.parent.name}-compact-on-{name}" if compact else f"{path.parent.name}-on-{name}"
-    with output_folder(out, name, Study(study.source, (*study.others, str(path)))) as folder:
+    with _opened(config, overrides, out, path) as (resolved, folder):
         if Store(folder).owns("samples.parquet"):
             raise BiomarkError(f"{folder} holds a run, which a validation would replace. Choose another --out.")
         execute(

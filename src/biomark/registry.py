@@ -23,6 +23,7 @@ CLASSIFIERS = {
 
 OTHER_STEPS = {
     "level": "biomark.steps.normalise.level:Level",
+    "log_cpm": "biomark.steps.normalise.libraries:LogCpm",
     "weighted_ridge": "biomark.steps.learn.ridge:WeightedRidge",
     "named_panel": "biomark.steps.learn.ridge:NamedPanel",
     "calibrate": "biomark.steps.calibrate.decision:Calibrate",

@@ -16,7 +16,7 @@ from biomark.interpret.effects import effects
 from biomark.interpret.risk_groups import risk_groups
 from biomark.methods.cox import RiskSets
 from biomark.methods.moderated import moderated_fit
-from biomark.methods.ridge import diffuse_ridges
+from biomark.methods.ridge import weighted_ridge, weighted_ridges
 from biomark.methods.survival import kaplan_meier, log_rank
 from biomark.outcomes.continuous import Continuous
 from biomark.outcomes.survival import Survival
@@ -135,10 +135,16 @@ def test_ridges_solved_together_match_scikit_learn():
     rng = np.random.default_rng(0)
     z, t2 = rng.normal(size=(300, 40)).astype(np.float32), rng.chisquare(1, (3, 300)).astype(np.float32)
     targets, counts = rng.normal(size=(3, 40)), rng.uniform(0.5, 1.5, (3, 40))
-    for found, own, target, count in zip(diffuse_ridges(z, t2, targets, counts), t2, targets, counts, strict=True):
-        scale = np.sqrt(np.sqrt(own) / np.sqrt(own).sum())
-        expected = Ridge(alpha=2, fit_intercept=False).fit(z.T * scale, target, count).coef_ * scale
-        np.testing.assert_allclose(found, expected, atol=1e-4)
+    z, counts = (
+        (z - z.mean(axis=1, keepdims=True)) / z.std(axis=1, keepdims=True),
+        counts / counts.mean(axis=1)[:, None],
+    )
+    together = weighted_ridges(z, t2, targets, counts, np.full(3, 2.0))
+    for found, own, target, count in zip(together, t2, targets, counts, strict=True):
+        scale = np.sqrt(own / (own @ ((z.T - z @ count / 40) ** 2).mean(axis=0)))
+        expected = Ridge(alpha=2).fit(z.T * scale, target, count).coef_ * scale
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+        np.testing.assert_allclose(weighted_ridge(z.copy(), own, target, count, 2), expected, atol=1e-6)
 
 
 def test_subjects_with_several_values_swap_them_whole_within_their_batch():

@@ -24,9 +24,10 @@ def init(out: str | None, **arguments: Any) -> None:
     It proposes the outcome, subject and batch fields that it sees. An existing file is never replaced.
     """
     from biomark import api
+    from biomark.config.load import source_name
     from biomark.inspection.overview import suggest_config
 
-    path = Path(out or Path(arguments["source"]).name.split(".")[0].removesuffix("_series_matrix") + ".yaml")
+    path = Path(out or f"{source_name(arguments['source'])}.yaml")
     redirected = path.exists() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
     if path.exists() and not redirected:
         raise BiomarkError(f"{path} exists already. Name another file with --out.")

@@ -41,7 +41,7 @@ running = combined(
 )
 source = combined(
     click.argument("source"),
-    click.option("--samples", metavar="FILE", help="The sample table of a plain matrix."),
+    click.option("--samples", metavar="FILE", help="The sample table of a matrix, or a series that has one."),
     click.option("--annotation", metavar="FILE", help="A table of probe, symbol and cytoband."),
     click.option("--platform", metavar="GPL", help="One of a series' platforms."),
     offline,

@@ -16,7 +16,7 @@ from biomark.errors import count
 @options.standardise
 @click.option(
     "--scale",
-    type=click.Choice(["linear", "log2", "log10", "ln", "ct", "as_is"]),
+    type=click.Choice(["linear", "log2", "log10", "ln", "counts", "ct", "as_is"]),
     help="The source's scale. [default: the model's]",
 )
 @click.option("--batch", metavar="COLUMN", help="The column that names each sample's training batch.")

@@ -92,6 +92,12 @@ def locate(source: str, base: Path) -> str:
     return source.strip().upper() if is_accession else _absolute(source, base)
 
 
+def source_name(source: str) -> str:
+    """A short name for a source: its own, or for a pattern its folder's."""
+    named = next(part for part in reversed(("study", *Path(source).parts)) if "*" not in part and part.strip("./"))
+    return named.lstrip(".").split(".")[0].removesuffix("_series_matrix")
+
+
 def _anchor(settings: dict[str, Any], base: Path) -> None:
     def anchored(value: Any, always: bool) -> Any:
         if not isinstance(value, str | Path):
@@ -184,4 +190,5 @@ def input_files(config: Config, keys: Iterable[str] | None = None) -> list[Path]
         if keys is None or {dotted, dotted.split(".")[0]} & set(keys):
             value = reduce(getattr, dotted.split("."), config)
             files += [Path(str(text)) for text in (value if isinstance(value, list) else [value])]
-    return [path for path in files if path.is_absolute() and not path.is_dir()]
+    # A panel's folder is a signature run, whose files are noted one by one as they are read.
+    return [path for path in files if path.is_absolute() and not (path.is_dir() and config.analysis == "panel")]

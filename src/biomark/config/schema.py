@@ -127,9 +127,10 @@ class Target(Section):
 
 class Data(Section):
     source: str = Field(
-        description="A GSE or GDS accession, or a file. For a panel, also the folder of a signature run."
+        description="A GSE or GDS accession, a file, or a folder or pattern of one count file a sample. For a panel, "
+        "also the folder of a signature run."
     )
-    samples: str | None = Field(None, description="A table with a row for each sample.")
+    samples: str | None = Field(None, description="A table with a row for each sample, or a series that has one.")
     annotation: str | None = Field(
         None, description="A table of probe, symbol and cytoband, or a GEO platform file. `none` skips it."
     )
@@ -139,8 +140,10 @@ class Data(Section):
         description="The GPL accession: picks one of a series' platforms, or annotates a plain matrix.",
     )
     where: dict[str, Values] = Field({}, description="Keep only samples with these values, by column.")
-    scale: Annotated[Literal["auto", "linear", "log2", "log10", "ln", "ct", "as_is"], AnyCase] = Field(
-        "auto", description="The scale of the values. `ct` is qPCR's, where higher means less; `as_is` claims no unit."
+    scale: Annotated[Literal["auto", "linear", "log2", "log10", "ln", "counts", "ct", "as_is"], AnyCase] = Field(
+        "auto",
+        description="The scale of the values. `counts` are raw reads; `ct` is qPCR's, where higher means less; "
+        "`as_is` claims no unit.",
     )
     floor: float = Field(1.0, gt=0, description="Linear values below this are raised to it. Log data never is.")
 

@@ -2,13 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from biomark.data.download import download
-from biomark.data.text import DAMAGED_GZIP, open_text
+from biomark.data.text import DAMAGED_GZIP, GZIP, magic, open_text
 from biomark.errors import BiomarkError, DownloadError
 
 log = logging.getLogger("biomark")
@@ -18,8 +19,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("BIOMARK_CACHE") or user_cache_path("biomark")).expanduser()
 
 
-def fault(path: Path) -> str | None:
-    """Why this is not a whole GEO file, or None. GEO has no checksums, but every table has an end marker."""
+Check = Callable[[Path], str | None]
+"""Says why a file is not the whole one that was asked for, or None."""
+
+
+def is_packed(path: Path) -> bool:
+    return magic(path).startswith(GZIP)
+
+
+def ends_of(path: Path) -> tuple[str, str]:
+    """A file's first and last text. Both are empty if it is a damaged gzip file."""
     try:
         with open_text(path, geo=True) as stream:
             start = tail = stream.read(4096)
@@ -27,21 +36,29 @@ def fault(path: Path) -> str | None:
                 tail = (tail + block[-4096:])[-4096:]
     except BiomarkError as error:
         if isinstance(error.__context__, DAMAGED_GZIP):
-            return "the file is damaged or cut short"
+            return "", ""
         raise
+    return start, tail
+
+
+def fault(path: Path) -> str | None:
+    """GEO has no checksums, but every table has an end marker."""
+    start, tail = ends_of(path)
+    if not start:
+        return "the file is damaged or cut short"
     if not start.lstrip().startswith(("!", "^")):
         return "it is a web page or other text, not a GEO file"
     return None if tail.rstrip().endswith("_table_end") else "the file is cut short"
 
 
-def lookup(name: str) -> Path | None:
+def lookup(name: str, check: Check = fault) -> Path | None:
     path = cache_folder() / name
-    return path if path.is_file() and fault(path) is None else None
+    return path if path.is_file() and check(path) is None else None
 
 
-def obtain(name: str, url: str, offline: bool, attempts: int | None = None) -> Path:
+def obtain(name: str, url: str, offline: bool, attempts: int | None = None, check: Check = fault) -> Path:
     """The cached file, downloaded first if need be. An unfinished download stays beside it, hidden, to be resumed."""
-    if found := lookup(name):
+    if found := lookup(name, check):
         return found
     path = cache_folder() / name
     if offline:
@@ -50,11 +67,11 @@ def obtain(name: str, url: str, offline: bool, attempts: int | None = None) -> P
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{name}.lock")):
-            if lookup(name) is None:  # another job may have fetched it while this one waited
+            if lookup(name, check) is None:  # another job may have fetched it while this one waited
                 log.info("Downloading %s", url)
                 path.unlink(missing_ok=True)
                 partial = path.with_name(f".{name}.part")
-                download(url, partial, fault, attempts)
+                download(url, partial, check, attempts)
                 partial.replace(path)
     except OSError as error:
         raise DownloadError(

@@ -24,6 +24,14 @@ def folder_url(accession: str) -> str:
     return f"{_base(GEO)}/{SECTIONS[accession[:3]]}/{re.sub(r'[0-9]{1,3}$', 'nnn', accession)}/{accession}"
 
 
+def counts_url(query: str) -> str:
+    return f"{_base(GEO_QUERY)}/download/?{query}"
+
+
+def gene_list_url(name: str) -> str:
+    return f"{_base(GEO.removesuffix('/geo'))}/gene/DATA/GENE_INFO/Mammalia/{name}"
+
+
 def _platforms(accession: str, attempts: int | None) -> list[str]:
     """The platforms of a series that has a matrix for each."""
 

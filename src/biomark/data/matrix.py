@@ -1,6 +1,6 @@
 """A user's own expression matrix, in either orientation."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from biomark.data.annotation import annotation_from
 from biomark.data.cells import folded, is_amount
 from biomark.data.cohort import Cohort
 from biomark.data.grid import Grid, read_grid
+from biomark.data.ids import note_matches, respelled
 from biomark.data.names import ANY_ID, PROBE_ID, SAMPLE_ID, is_named
 from biomark.data.quantities import Column, choose_columns, is_companion, parse_name, samples_named
 from biomark.data.rows import Row
@@ -94,8 +95,11 @@ def _with_samples_across(grid: Grid, known: set[str], path: Path, remarks: Remar
     chosen = choose_columns(columns, known, path) or dict(enumerate(columns))
     ids = [column.sample or column.name for column in chosen.values()]
     quantities = {column.quantity for column in chosen.values()}
-    if len(quantities) == 1 and any(column.sample != column.name for column in chosen.values()):
+    inside = {column.name: column.sample for column in chosen.values() if column.sample != column.name}
+    if inside and len(quantities) == 1:
         remarks.note(f"Took each sample's values from its column '{min(quantities)}'.")
+    elif known:
+        note_matches(inside, remarks)
     unused = [*grid.texts.columns, *(column.name for at, column in enumerate(columns) if at not in chosen)]
     if unused:
         remarks.note(f"Columns of the matrix that are not samples: {listing(unused)}.", "excluded")
@@ -128,13 +132,18 @@ def _with_samples_down(grid: Grid, remarks: Remarks) -> Cohort:
     return Cohort(values, pd.Index(probes), grid.texts, scale=next(filter(None, scales), None), remarks=remarks)
 
 
-def read_matrix(path: Path, sample_ids: Iterable[str] = (), probe_ids: Iterable[str] = ()) -> Cohort:
+def read_matrix(path: Path, sample_ids: Collection[str] = (), probe_ids: Iterable[str] = ()) -> Cohort:
     """Read a matrix. Probes are its rows, unless the known sample or probe ids show otherwise."""
     samples, probes = {folded(name) for name in sample_ids if name}, {folded(name) for name in probe_ids}
     remarks = Remarks()
     grid = read_grid(path, samples, remarks)
     if not grid.values.size:
-        raise BiomarkError(f"{path} has no column of numbers. A matrix has ids and a column for each sample.")
+        advice = "A matrix has ids and a column for each sample."
+        if annotation_from(grid.texts.head(20)) is not None:
+            advice = "It names genes, so give it as data.annotation, and their matrix as data.source."
+        raise BiomarkError(f"{path} has no column of numbers. {advice}")
+    if len(grid.headers[0]) <= 2 * len(samples) + 1000:
+        grid.headers[0][1:] = respelled(grid.headers[0][1:], sample_ids, remarks)
     if _samples_are_rows(grid, samples, probes, path):
         cohort = _with_samples_down(grid, remarks)
     else:

@@ -67,7 +67,9 @@ def _zeros_are_gaps(values: np.ndarray, linear: bool) -> bool:
 def mask_non_values(
     values: np.ndarray, probes: Sequence[str], samples: Sequence[str], scale: str, remarks: Remarks
 ) -> None:
-    """Make them NaN in (samples, probes) values, in place, and say so."""
+    """Make them NaN in (samples, probes) values, in place, and say so. Any count may be a true one."""
+    if scale == "counts":
+        return
     odd = odd_cells(values, scale == "linear")
     if total := int(np.count_nonzero(odd)):
         cells = [f"{values[row, at]:g} ({probes[at]} in {samples[row]})" for row, at in np.argwhere(odd)[:5]]

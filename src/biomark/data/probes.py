@@ -82,8 +82,9 @@ def clean_probes(cohort: Cohort, path: Path) -> Cohort:
     if cohort.probes.is_unique:
         return cohort
     repeated = cohort.probes[cohort.probes.duplicated()].unique()
-    remarks.note(f"Averaged the rows of {count(len(repeated), 'repeated probe id')}: {listing(sorted(repeated), 5)}.")
-    merged = pd.DataFrame(cohort.values.T, index=cohort.probes).groupby(level=0, sort=False).mean()
+    rows = pd.DataFrame(cohort.values.T, index=cohort.probes).groupby(level=0, sort=False)
+    done, merged = ("Summed", rows.sum(min_count=1)) if cohort.scale == "counts" else ("Averaged", rows.mean())
+    remarks.note(f"{done} the rows of {count(len(repeated), 'repeated probe id')}: {listing(sorted(repeated), 5)}.")
     return replace(cohort, values=np.ascontiguousarray(merged.to_numpy().T), probes=merged.index)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from biomark.data.cells import folded
 from biomark.data.cohort import Cohort
+from biomark.data.ids import respelled
 from biomark.errors import BiomarkError, count, listing
 
 
@@ -25,7 +26,8 @@ def possible_ids(table: pd.DataFrame) -> set[str]:
 
 def attach_samples(cohort: Cohort, table: pd.DataFrame, path: Path) -> Cohort:
     """Keep the samples that both name. The table's id column is the one that matches the most."""
-    ids = cohort.samples.index.tolist()
+    ids = respelled(cohort.samples.index.tolist(), possible_ids(table), cohort.remarks)
+    cohort = replace(cohort, samples=cohort.samples.set_axis(ids))
     # Letter case counts only where the matrix itself relies on it.
     key = folded if len({folded(name) for name in ids}) == len(ids) else str
     wanted = {key(name) for name in ids}

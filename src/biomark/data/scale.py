@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from biomark.data.counts import could_be_counts
 from biomark.data.non_values import mask_non_values, odd_cells, sampled
 from biomark.errors import BiomarkError, count
+from biomark.methods.counts import cohort_sizes, log_cpm
 from biomark.remarks import Remarks
 
 LOG2_OF_BASE = {"log10": float(np.log2(10)), "ln": float(np.log2(np.e))}
@@ -40,6 +42,8 @@ def scale_of_label(label: str) -> str | None:
         return "ct"
     if re.search(r"log|transformed|\b(?:ln|(?:gc|f)?rma)\b", text):
         return scale_of_method([text])
+    if re.search(r"\b(?:counts?|reads)\b", text) and not re.search(r"norm|scaled|per million", text):
+        return "counts"
     return "linear" if re.search(r"\b(?:counts?|tpm|[fr]pkm|cpm|linear)\b", text) else None
 
 
@@ -76,7 +80,10 @@ def _can_be(scale: str, ordered: np.ndarray) -> bool:
 
 
 def to_log2(values: np.ndarray, scale: str, floor: float) -> np.ndarray:
-    """Convert in place. `as_is` values stay as they are."""
+    """Convert in place. `as_is` values stay as they are. Counts are normalised by all of the cohort's genes."""
+    if scale == "counts":
+        sizes = cohort_sizes(values, max(len(values) // 4, 1))[1]
+        return log_cpm(values, sizes, sizes.mean())
     if scale == "linear":
         return np.log2(np.maximum(values, floor, out=values), out=values)
     if scale == "ct":
@@ -93,9 +100,25 @@ def to_linear(values: np.ndarray, scale: str, floor: float) -> np.ndarray:
     return np.exp2(to_log2(values, scale, floor), out=values)
 
 
+def check_counts(values: np.ndarray, remarks: Remarks) -> None:
+    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if not lowest >= 0 or (highest < 30 and not could_be_counts(values)):
+        raise BiomarkError(
+            f"These values run from {lowest:g} to {highest:g}, so they are no raw counts. Give the counts "
+            "themselves, or set data.scale to what these are, such as log2."
+        )
+    if not could_be_counts(values):
+        remarks.warn("These values are taken as counts, but look normalised. For TPM or FPKM, set data.scale: linear.")
+
+
 def choose_scale(values: np.ndarray, setting: str, declared: str | None, remarks: Remarks) -> str:
     """The config's scale, else the file's unless the values contradict it, else what the values show."""
-    ordered = _ordinary(values)
+    if (declared if setting == "auto" else setting) == "counts":
+        check_counts(values, remarks)
+        cause = "the values show; data.scale overrides this" if setting == "auto" else "data.scale says"
+        remarks.note(f"The scale is counts, as {cause}.")
+        return "counts"
+    ordered, declared = _ordinary(values), "linear" if declared == "counts" else declared
     detected = "linear" if _is_linear(ordered) else "as_is"
     credible = declared if declared and _can_be(declared, ordered) else None
     if setting != "auto":

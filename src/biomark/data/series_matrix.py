@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from biomark.data.cells import folded
@@ -15,14 +16,6 @@ from biomark.errors import BiomarkError, count, listing
 from biomark.remarks import Remarks
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
-
-
-def no_values(path: Path) -> BiomarkError:
-    return BiomarkError(
-        f"{path.name} describes its samples but holds no expression values, as is usual for a sequencing "
-        "series. Download the normalised table from the series' supplementary files, and give that as "
-        "data.source with a table of samples as data.samples."
-    )
 
 
 def cut_short(path: Path, lacking: str) -> BiomarkError:
@@ -63,6 +56,7 @@ def _records(fields: list[list[str]], ids: list[str], path: Path, remarks: Remar
 
 
 def read_series_matrix(path: Path) -> Cohort:
+    """That of a sequencing series has no probes."""
     fields = []
     with open_text(path, geo=True) as stream:
         for number, line in enumerate(lines(stream, path), 1):
@@ -74,9 +68,8 @@ def read_series_matrix(path: Path) -> Cohort:
                 break
         else:
             raise cut_short(path, f"the line {BEGIN}")
-        if header[0].startswith(END):
-            raise no_values(path)
-        for block in blocks(stream, path, body.block_size):
+        bare = header[0].startswith(END)
+        for block in [END] if bare else blocks(stream, path, body.block_size):
             table, end, _ = block.partition(END)
             if table:
                 body.add_text(table, "\t")
@@ -86,13 +79,14 @@ def read_series_matrix(path: Path) -> Cohort:
             raise cut_short(path, f"the line {END}")
         for _ in blocks(stream, path):  # reaching the end checks the gzip trailer
             pass
-    if not body.texts[0]:
-        raise no_values(path)
 
     ids, remarks = header[1:], Remarks()
+    if not body.texts[0]:
+        ids = next((list(filter(None, cells)) for key, *cells in fields if key == "!Sample_geo_accession"), ids)
     check_ids(ids, path)
     records = _records(fields, ids, path, remarks)
     samples = sample_table(dict(zip(ids, records, strict=True)))
     platform = records[0].get("platform_id", [None])[0] if records else None
     scale = scale_of_method(dict.fromkeys(text for record in records for text in record.get("data_processing", [])))
-    return Cohort(body.values(), pd.Index(body.texts[0]), samples, platform=platform, scale=scale, remarks=remarks)
+    values = body.values() if body.texts[0] else np.empty((len(ids), 0))
+    return Cohort(values, pd.Index(body.texts[0]), samples, platform=platform, scale=scale, remarks=remarks)

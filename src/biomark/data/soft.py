@@ -17,7 +17,7 @@ from biomark.data.characteristics import Record, sample_table
 from biomark.data.cohort import Cohort
 from biomark.data.numbers import MatrixBody
 from biomark.data.scale import scale_of_label, scale_of_method
-from biomark.data.series_matrix import cut_short, no_values
+from biomark.data.series_matrix import cut_short
 from biomark.data.text import lines, open_text
 from biomark.errors import BiomarkError, count, listing
 
@@ -169,7 +169,7 @@ def read_soft(path: Path, platform: str | None = None) -> Cohort:
     if lacking:
         raise cut_short(path, f"the values of {listing(lacking, 4)}")
     if not counted:
-        raise no_values(path)
+        return Cohort(np.empty((len(records), 0)), pd.Index([]), sample_table(records))
     platform = choose_platform(path.name, sorted({on[name] for name in counted}), platform)
     if any(not column.index.equals(shared) for column in columns.values()):
         columns = {name: column.groupby(level=0, sort=False).mean() for name, column in columns.items()}

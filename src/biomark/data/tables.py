@@ -31,7 +31,7 @@ def is_blank(row: Row) -> bool:
 
 def is_rule(row: Row) -> bool:
     """Whether a row has only dashes, as under a header or where its columns have no units."""
-    return all(not cell.strip(" -–—=:") for cell in row)
+    return not "".join(row[:2]).strip(" -–—=:") and not "".join(row).strip(" -–—=:")
 
 
 def is_comment(row: Row, width: int) -> bool:

@@ -20,7 +20,7 @@ from biomark.engine.stage import Command, Run, Stage
 from biomark.engine.store import RECORD, UNFINISHED, Record, Store, damaged
 from biomark.engine.trace import Trace
 from biomark.errors import BiomarkError, listing
-from biomark.files import check_file
+from biomark.files import check_file, is_collection
 from biomark.version import FORMAT, __version__
 
 log = logging.getLogger("biomark")
@@ -53,7 +53,7 @@ class _Runner:
             and record.versions.get("biomark") == __version__
             and record.settings == self.values(record.settings)
             and all(self.digests.get(name) == old for name, old in record.reads.items())
-            and all(Path(p).is_file() and self.run.file_digest(Path(p)) == old for p, old in record.inputs.items())
+            and all(self.run.file_digest(Path(path)) == old for path, old in record.inputs.items())
         )
 
     def accept(self, name: str, folder: Path, record: Record) -> None:
@@ -122,7 +122,8 @@ class _Runner:
         self.store.check_free([RECORD, *(name for stage in stages for name in stage.writes)])
         replaceable = {(folder / name).resolve() for name in self.store.owned()}
         for path in input_files(self.config):
-            check_file(path)
+            if not is_collection(path):
+                check_file(path)
             if path in replaceable:
                 raise BiomarkError(
                     f"{path} is an input of this run and lies in its output folder. Choose another --out."

@@ -15,7 +15,7 @@ from biomark.engine.pool import Pool
 from biomark.engine.provenance import Provenance, provenance
 from biomark.engine.store import Record
 from biomark.engine.trace import Trace, watched
-from biomark.files import digest
+from biomark.files import input_digest
 from biomark.progress import progress
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Run:
         """Of the stages so far."""
         self.places: dict[str, Path] = {}
         self.checkpoints = Path()
-        self.file_digest = cache(digest)
+        self.file_digest = cache(input_digest)
         self._built: dict[object, tuple[Any, Trace]] = {}
 
     def path(self, artifact: str) -> Path:

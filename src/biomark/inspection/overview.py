@@ -20,10 +20,12 @@ from biomark.data.tables import find_header
 from biomark.errors import count, listing
 from biomark.inspection.outcomes import survival_fields
 from biomark.inspection.proposals import propose
+from biomark.methods.counts import library_sizes
 from biomark.methods.duplicates import PROBES_COMPARED
 from biomark.remarks import Remarks
 from biomark.study import hints
 from biomark.study.fields import as_numbers, describe, levels
+from biomark.study.libraries import failed_libraries
 from biomark.study.outcome_fields import plain_events
 
 LARGEST_PANEL_BYTES = 2**24
@@ -84,26 +86,31 @@ def look_at(data: Data, offline: bool) -> Overview:
         }
         return Overview("panel", data, facts, table, remarks)
     remarks = Remarks()
-    beside = [
-        file for name in ("samples.tsv", "samples.csv") if (file := path.with_name(name)).is_file() and file != path
-    ]
-    if not data.samples and path.is_absolute() and beside and format_of(path) == "table":
+    places = [folder / name for folder in (path, path.parent) for name in ("samples.tsv", "samples.csv")]
+    beside = [file for file in places if file.is_file() and file != path]
+    if not data.samples and path.is_absolute() and beside and format_of(path) in ("table", "gct", "files"):
         data = data.model_copy(update={"samples": str(beside[0])})
         remarks.note(f"Using {beside[0].name}, which lies beside the matrix, as the sample table.")
     cohort = load(data.model_copy(update={"annotation": "none"}), offline).cohort
-    values = cohort.values.copy()
+    values = np.require(cohort.values, requirements="W")
     scale = choose_scale(values, data.scale, cohort.scale, cohort.remarks)
     mask_non_values(values, cohort.probes, cohort.samples.index, scale, cohort.remarks)
     missing = int(np.isnan(values).sum())
     facts = {
         "Size": f"{count(values.shape[1], 'probe')} x {count(len(values), 'sample')}",
         "Platform": cohort.platform or "not stated",
-        "Scale": f"{scale} (values from {np.nanmin(values):g} to {np.nanmax(values):g})",
+        "Scale": f"{scale} (values from {np.nanmin(values):g} to {np.nanmax(values):.7g})",
         "Missing": f"{count(missing, 'value')} ({missing / values.size:.1%})",
     }
     if timed := survival_fields(cohort.samples):
         facts["Survival"] = listing(f"time {each.time} with event {each.event}" for each in timed)
     compared = cohort.probes.argsort()[:: 1 + len(cohort.probes) // PROBES_COMPARED]
+    if scale == "counts":
+        reads = library_sizes(values)
+        facts["Libraries"] = f"{reads.min():,.0f} to {reads.max():,.0f} reads, with a median of {np.median(reads):,.0f}"
+        failed_libraries(values, cohort.samples.index, cohort.remarks)
+        compared = np.flatnonzero(2 * (values >= 10).sum(axis=0) >= len(values))
+        compared = compared[:: 1 + len(compared) // PROBES_COMPARED] if len(compared) else np.arange(values.shape[1])
     log2 = to_log2(values[:, compared], scale, data.floor)
     return Overview("signature", data, facts, cohort.samples, remarks + cohort.remarks, log2)
 

@@ -1,4 +1,4 @@
-"""Two ways in which a whole sample, and no gene, can differ by class: its level and its gaps."""
+"""Ways in which a whole sample, and no gene, can differ by class: its level, its gaps and its depth."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -9,6 +9,7 @@ from biomark.methods.arrays import correlations, mean_of_known, within_batch
 from biomark.remarks import Remarks
 from biomark.steps.normalise.level import SURVEYED, Level
 from biomark.study.dataset import Dataset
+from biomark.study.study import Study
 
 FEWEST_FOR_A_LEVEL = 10
 ONE_WAY = 0.7
@@ -19,6 +20,7 @@ ONE_WAY = 0.7
 class Artefacts:
     level: bool
     gaps: bool
+    depth: bool
     remarks: Remarks
 
 
@@ -53,13 +55,26 @@ def _gaps_follow(data: Dataset) -> bool:
     return bool(in_count or strongest > -NormalDist().inv_cdf(0.005 / tested))
 
 
-def find_artefacts(data: Dataset, linear: bool = False) -> Artefacts:
-    found = Artefacts(_level_follows(data, linear), _gaps_follow(data), Remarks())
+def _depth_follows(counts: Dataset) -> bool:
+    """Allowing for depth costs little, so a hint is enough."""
+    reads = counts.values.libraries()
+    return bool(np.abs(_z(np.log(reads)[:, None], counts)).max() > 1.65)
+
+
+def find_artefacts(study: Study) -> Artefacts:
+    data, counted = study.shown, study.scale == "counts"
+    level = not counted and _level_follows(data, study.unit == "linear")
+    found = Artefacts(level, _gaps_follow(data), counted and _depth_follows(study.data), Remarks())
     what = "class" if data.outcome.categorical else "the outcome"
     if found.level:
         found.remarks.warn(
             f"The samples' overall level follows {what}: most probes shift the same way, as with a difference in "
             "processing. Each sample's level was removed, and every figure rests on what remains."
+        )
+    if found.depth:
+        found.remarks.warn(
+            f"Sequencing depth follows {what}, and a shallow library has more zeros. Log-CPM was therefore corrected "
+            "for counting noise, and the figures rest on models that can't read what remains of the depth."
         )
     if found.gaps:
         found.remarks.warn(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from biomark.methods.arrays import codes_of
+from biomark.methods.arrays import codes_of, mean_of_known
 from biomark.methods.cox import RiskSets
 from biomark.methods.intervals import Z
 from biomark.outcomes.classes import Classes
@@ -68,11 +68,16 @@ def _hazards(blocks: Blocks, outcome: Survival, batch: np.ndarray) -> tuple[pd.D
 
 
 def _moderated(
-    blocks: Blocks, contrast: np.ndarray, batches: np.ndarray, classes: list[str], in_log2: bool
+    blocks: Blocks,
+    contrast: np.ndarray,
+    batches: np.ndarray,
+    classes: list[str],
+    in_log2: bool,
+    means: np.ndarray | None,
 ) -> tuple[pd.DataFrame, np.ndarray]:
     from biomark.methods.moderated import moderated_fit
 
-    fit = moderated_fit(blocks, contrast, batches)
+    fit = moderated_fit(blocks, contrast, batches, means)
     largest = np.nan_to_num(np.abs(fit.coefficients)).argmax(axis=0), np.arange(len(fit.f))
     table = _with_interval(fit.coefficients[largest], fit.margins[largest])
     if classes:
@@ -83,10 +88,10 @@ def _moderated(
     return table, fit.p_value
 
 
-def effects(data: Dataset, in_log2: bool) -> pd.DataFrame:
+def effects(data: Dataset, in_log2: bool, trend: bool = False) -> pd.DataFrame:
     """A row for each probe. `effect` is a difference, a slope on the outcome, or a log hazard ratio.
 
-    With more than two classes, it is the largest contrast with the first.
+    With more than two classes, it is the largest contrast with the first. With `trend`, it is limma-trend.
     """
     unit, subject = _units(data)
     members = (np.arange(len(subject))[:, None] == unit).astype(float) if len(subject) < len(data) else None
@@ -111,7 +116,8 @@ def effects(data: Dataset, in_log2: bool) -> pd.DataFrame:
     else:
         batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
         classes = outcome.names if isinstance(outcome, Classes) else []
-        table, p_value = _moderated(blocks, reduced(outcome.contrast()), reduced(batches), classes, in_log2)
+        means = mean_of_known(data.values.read()) if trend else None
+        table, p_value = _moderated(blocks, reduced(outcome.contrast()), reduced(batches), classes, in_log2, means)
     adjusted = adjust(p_value)
     supported = adjusted <= FDR
     supported[data.values.controls] = False

@@ -18,7 +18,7 @@ class ModeratedFit:
     """The moderated F, which for one contrast is the square of t."""
     df_total: np.ndarray
     df_prior: float
-    variance_prior: float
+    variance_prior: float | np.ndarray
 
     @property
     def p_value(self) -> np.ndarray:
@@ -43,18 +43,35 @@ def _trigamma_inverse(value: float) -> float:
     return x
 
 
-def _prior(variances: np.ndarray, df: np.ndarray) -> tuple[float, float]:
-    """The degrees of freedom and scale of the variances' prior, by the moments of their logarithms."""
+def _natural_spline(x: np.ndarray) -> np.ndarray:
+    """A basis with limma's degrees of freedom, and knots at the quantiles."""
+    size = min(1 + sum(len(x) >= fewest for fewest in (3, 6, 30)), len(np.unique(x)))
+    if size < 2:
+        return np.ones((len(x), 1))
+    *knots, last = np.unique(np.quantile(x, np.linspace(0, 1, size)))
+    bends = [np.maximum(x - knot, 0) ** 3 / (last - knot) for knot in knots]
+    return np.column_stack([np.ones(len(x)), x, *(bend - bends[-1] for bend in bends[:-1])])
+
+
+def _prior(variances: np.ndarray, df: np.ndarray, means: np.ndarray | None) -> tuple[float, float | np.ndarray]:
+    """The degrees of freedom and scale of the variances' prior, by the moments of their logarithms.
+
+    With each probe's mean, the scale follows a curve through those.
+    """
     if len(variances) < 2:
         return 0.0, 0.0
     floored = np.maximum(variances, 1e-5 * (np.median(variances) or 1))
     halves, which = np.unique(df / 2, return_inverse=True)
     logs = np.log(floored) - (special.digamma(halves) - np.log(halves))[which]
-    excess = logs.var(ddof=1) - special.polygamma(1, halves)[which].mean()
+    centre, used = logs.mean(), 1
+    if means is not None:
+        curve = _natural_spline(means)
+        centre, used = curve @ np.linalg.lstsq(curve, logs)[0], curve.shape[1]
+    excess = ((logs - centre) ** 2).sum() / (len(logs) - used) - special.polygamma(1, halves)[which].mean()
     if excess <= 1e-9:
-        return np.inf, float(floored.mean())
+        return np.inf, floored.mean() if means is None else np.exp(centre)
     half = _trigamma_inverse(excess)
-    return 2 * half, float(np.exp(logs.mean() + special.digamma(half) - np.log(half)))
+    return 2 * half, np.exp(centre + special.digamma(half) - np.log(half))
 
 
 def _inverse(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,11 +103,15 @@ def _least_squares(values: np.ndarray, design: np.ndarray, tested: int) -> np.nd
 
 
 def moderated_fit(
-    blocks: Iterable[tuple[np.ndarray, np.ndarray]], contrast: np.ndarray, nuisance: np.ndarray
+    blocks: Iterable[tuple[np.ndarray, np.ndarray]],
+    contrast: np.ndarray,
+    nuisance: np.ndarray,
+    means: np.ndarray | None = None,
 ) -> ModeratedFit:
     """Fit `~ contrast + nuisance` to every probe. A block is (samples, probes) values, and which may be tested.
 
     A contrast with a column for each class is read as each against the first.
+    Given the probes' `means`, it is limma-trend.
     """
     contrast = contrast[:, 1:] if contrast.shape[1] > 1 else contrast
     design, tested = np.hstack([contrast, nuisance]), contrast.shape[1]
@@ -98,7 +119,10 @@ def moderated_fit(
     found[:, found[-1] < 1] = np.nan
     coefficients, unscaled, (explained, residual, df) = np.split(found, [tested, 2 * tested])
     variances, usable = np.maximum(residual, 0) / df, ~np.isnan(df)
-    df_prior, prior = _prior(variances[usable], df[usable])
+    df_prior, prior = _prior(variances[usable], df[usable], None if means is None else means[usable])
+    if means is not None:
+        prior, known = np.full(len(df), np.nan), prior
+        prior[usable] = known
     trust = df / (df + df_prior)
     posterior = np.maximum(trust * variances + (1 - trust) * prior, 1e-300)
     df_total = np.minimum(df + df_prior, df[usable].sum())

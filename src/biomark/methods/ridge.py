@@ -1,14 +1,20 @@
 """The arithmetic of the weighted ridge and of the compact panel. `z` is (probes, samples) z-scores."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 TOP = 2000
 PENALTY = 1.0
+CLEAR_PENALTY, CLEAR_PROBES = 0.4, 100
+"""The penalty stands for the noise beside the signal, so it is less where this many probes are beyond doubt."""
 PANEL_PENALTY = 1.5
 VARIANCE_FLOOR = 0.5
 """The share of the median residual variance that is added to each probe's, so that tiny steady changes don't lead."""
 BEYOND_DOUBT = 20.0
 LARGEST_DIRECT_SOLVE = 400
+SETTLED, ROUGHLY_SETTLED = 1e-4, 5e-3
+"""The share of its first residual at which an iterative solution stops: of one model, and of many permuted ones."""
 DIFFUSE_TOP = 5000
 DIFFUSE_PENALTY = 2.0
 
@@ -39,49 +45,68 @@ def probe_weights(t2: np.ndarray) -> np.ndarray:
     return broad / broad.sum() + broad**3 / (broad**3).sum()
 
 
-def _solve_dual(rows: np.ndarray, ridge: np.ndarray, target: np.ndarray) -> np.ndarray:
-    if len(target) <= LARGEST_DIRECT_SOLVE:
-        return np.linalg.solve(rows.T @ rows + np.diag(ridge), target)
-    from scipy.sparse.linalg import LinearOperator, cg
-
-    def product(dual: np.ndarray) -> np.ndarray:
-        return rows @ dual.astype(np.float32) @ rows + ridge * dual
-
-    return cg(LinearOperator((len(target),) * 2, product, dtype=float), target, rtol=1e-4)[0]
+def penalty_for(t2: np.ndarray) -> float:
+    return CLEAR_PENALTY if np.count_nonzero(t2 > BEYOND_DOUBT) >= CLEAR_PROBES else PENALTY
 
 
-def weighted_ridge(z: np.ndarray, weights: np.ndarray, target: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The coefficients of a centred `z`, which is overwritten. `counts` weights the samples, with a mean of 1."""
-    # The kernel's diagonal gets a mean of 1, so that one penalty suits every size.
-    scale = np.sqrt(weights / max(weights @ np.einsum("ij,ij->i", z, z) / len(counts), 1e-12))
+def diffuse_weights(t2: np.ndarray) -> np.ndarray:
+    """Where signal is spread thin, each probe counts as the size of its t."""
+    return np.sqrt(t2) + 1e-30
+
+
+def _centred(kernel: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    middle = kernel @ shares
+    return kernel - middle - middle[:, None] + middle @ shares
+
+
+def weighted_ridge(
+    z: np.ndarray, weights: np.ndarray, target: np.ndarray, counts: np.ndarray, penalty: float
+) -> np.ndarray:
+    """The coefficients of `z`, which is overwritten. `counts` weights the samples, with a mean of 1."""
+    if len(target) > LARGEST_DIRECT_SOLVE:
+        return weighted_ridges(z, weights[None].astype(np.float32), target[None], counts[None], np.array([penalty]))[0]
+    shares, scale = counts / len(counts), np.sqrt(weights)
     z *= scale.astype(np.float32)[:, None]
-    dual = _solve_dual(z, PENALTY / counts, target - np.average(target, weights=counts))
-    return scale * (z @ dual.astype(np.float32))
+    kernel = _centred(z.T @ z, shares)
+    # The kernel's diagonal counts as 1 on average, so that one penalty suits every size.
+    kernel[np.diag_indices_from(kernel)] += penalty / counts * max(np.trace(kernel) / len(counts), 1e-12)
+    return scale * (z @ np.linalg.solve(kernel, target - target @ shares).astype(np.float32))
 
 
-def diffuse_ridges(z: np.ndarray, t2: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """(problems, probes) coefficients, with each probe weighted by the size of its t.
+def _preconditioner(z: np.ndarray, ridges: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Any choice of probes has much the same kernel, so one inverse roughly solves every problem."""
+    if len(ridges) * 50 < z.shape[1]:
+        return lambda residual: residual / ridges
+    some = z[:: 1 + len(z) // TOP]
+    kernel = some.T @ some / len(some) + ridges.mean() * np.eye(z.shape[1], dtype=np.float32)
+    inverse = np.linalg.inv(kernel)
+    return lambda residual: residual @ inverse
 
-    The other arrays have a row for each problem. Conjugate gradients solve them all at once, by matrix products.
-    """
-    weights = np.sqrt(t2)
-    if len(z) > DIFFUSE_TOP:
-        weights[weights < np.partition(weights, -DIFFUSE_TOP)[:, -DIFFUSE_TOP, None]] = 0
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    penalties, residual = (DIFFUSE_PENALTY / counts).astype(np.float32), targets.astype(np.float32)
-    coefficients, direction = np.zeros_like(weights), residual.copy()
-    size = first = (residual**2).sum(axis=1, keepdims=True)
-    while (size > 1e-7 * first).any():
-        moved = direction @ z.T
+
+def weighted_ridges(
+    z: np.ndarray, weights: np.ndarray, targets: np.ndarray, counts: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    """The same for many problems, a row each. Conjugate gradients solve them all at once, by matrix products."""
+    shares = (counts / counts.shape[1]).astype(np.float32)
+    diagonal = (weights * (1 + (shares @ z.T) ** 2)).sum(axis=1)
+    weights = weights / diagonal[:, None]
+    ridges = (penalties[:, None] / counts).astype(np.float32)
+    residual = (targets - (targets * shares).sum(axis=1, keepdims=True)).astype(np.float32)
+    ease = _preconditioner(z, ridges)
+    duals, direction = np.zeros_like(residual), ease(residual)
+    size = first = (residual * direction).sum(axis=1, keepdims=True)
+    while (size > (SETTLED if len(targets) == 1 else ROUGHLY_SETTLED) ** 2 * first).any():
+        moved = (direction - shares * direction.sum(axis=1, keepdims=True)) @ z.T
         moved *= weights
-        product = moved @ z + penalties * direction
+        product = moved @ z
+        product += ridges * direction - (product * shares).sum(axis=1, keepdims=True)
         step = size / np.maximum((direction * product).sum(axis=1, keepdims=True), 1e-30)
-        moved *= step
-        coefficients += moved
+        duals += step * direction
         residual -= step * product
-        last, size = size, (residual**2).sum(axis=1, keepdims=True)
-        direction = residual + size / np.maximum(last, 1e-30) * direction
-    return coefficients
+        eased = ease(residual)
+        last, size = size, (residual * eased).sum(axis=1, keepdims=True)
+        direction = eased + size / np.maximum(last, 1e-30) * direction
+    return (duals - shares * duals.sum(axis=1, keepdims=True)) @ z.T * weights
 
 
 def greedy_panel(gram: np.ndarray, cross: np.ndarray, near_copies: np.ndarray, size: int) -> list[int]:

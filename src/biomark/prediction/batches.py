@@ -21,7 +21,7 @@ def _fits(model: StoredModel, values: np.ndarray, code: int) -> bool:
     """Whether these samples, whatever their classes, lie where that training batch did."""
     values = np.exp2(values) if model.inputs.unit == "linear" else values
     samples = make_samples(Values(values, np.array(model.inputs.numbers, int)))
-    for step in model.model.steps:
+    for step in model.steps:
         named = replace(samples, batch=np.full(len(samples), code))
         if isinstance(step, Scaling):
             centred, plain = (np.linalg.norm(step.z_scores(each).mean(axis=0)) for each in (named, samples))

@@ -57,7 +57,7 @@ def _check_analytes(inputs: Inputs, values: np.ndarray, z: np.ndarray, ids: pd.I
 
 def check_range(model: StoredModel, values: np.ndarray, ids: pd.Index, remarks: Remarks) -> None:
     """Refuse values that lie plainly elsewhere, and name stray samples and analytes."""
-    inputs, first = model.inputs, model.model.steps[0]
+    inputs, first = model.inputs, model.steps[0]
     z = (values - inputs.mean) / np.maximum(inputs.spread, 1e-12)
     if inputs.unit == "analyte":
         _check_analytes(inputs, values, z, ids, remarks)

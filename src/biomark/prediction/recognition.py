@@ -32,7 +32,7 @@ class RunFolder:
         """(samples, probes) values on the model's scale."""
         stored = self.path / ("samples.parquet" if inputs.unit == "analyte" else "expression.parquet")
         needed = (stored, self.path / "samples.parquet", self.path / "predictions.parquet")
-        if not all(path.is_file() for path in needed):
+        if inputs.scale == "counts" or not all(path.is_file() for path in needed):
             return None
         _, table, scored = (self.run.input(path) for path in needed)
         samples = samples_from(pd.read_parquet(table))

@@ -59,7 +59,8 @@ class Scored:
     table: pd.DataFrame
 
 
-def _read_matrix(inputs: Inputs, request: Request) -> Read:
+def _read_matrix(model: StoredModel, request: Request) -> Read:
+    inputs = model.inputs
     # Symbols are worth a download only if the ids fail.
     data, known = request.data, [*inputs.probes, *filter(None, inputs.symbols)]
     settings = {key: getattr(data, key) for key in Data.model_fields}
@@ -70,7 +71,7 @@ def _read_matrix(inputs: Inputs, request: Request) -> Read:
     if request.keep:
         rows = metadata.index.get_indexer(request.keep(metadata))
         cohort = replace(cohort, values=cohort.values[rows], samples=metadata.iloc[rows])
-    values, sketched = aligned_log2(inputs, cohort, data.scale, request.standardise, remarks, request.sketches)
+    values, sketched = aligned_log2(model, cohort, data.scale, request.standardise, remarks, request.sketches)
     return Read(metadata, cohort.samples, values, sketched, remarks)
 
 
@@ -100,8 +101,8 @@ def _read_panel(inputs: Inputs, request: Request) -> Read:
     return Read(metadata, samples, values, sketched, remarks)
 
 
-def read_source(inputs: Inputs, request: Request) -> Read:
-    return (_read_panel if inputs.unit == "analyte" else _read_matrix)(inputs, request)
+def read_source(model: StoredModel, request: Request) -> Read:
+    return _read_panel(model.inputs, request) if model.inputs.unit == "analyte" else _read_matrix(model, request)
 
 
 def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
@@ -150,7 +151,7 @@ def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndar
 
 
 def score(model: StoredModel, request: Request) -> Scored:
-    read = read_source(model.inputs, request)
+    read = read_source(model, request)
     if request.standardise:
         return score_read(model, read, True, np.full(len(read.values), -1))
     return score_read(model, read, False, _batches(model.inputs, read.samples, request.batch, read.remarks))

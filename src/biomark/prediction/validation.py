@@ -92,7 +92,7 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     standardise = config.standardise or model.inputs.standardise
     folder = RunFolder(run, run.input(path).parent)
     sketches = model.sketches or folder.sketches(model.inputs)
-    read = read_source(model.inputs, Request(config.data, run.offline, standardise, keep=labelled, sketches=sketches))
+    read = read_source(model, Request(config.data, run.offline, standardise, keep=labelled, sketches=sketches))
     whole, ids = make_design(config, read.metadata), read.samples.index
     batch = np.full(len(ids), -1) if standardise else known_batches(model, read, whole)
     scored = score_read(model, read, standardise, batch)

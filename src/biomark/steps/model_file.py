@@ -12,9 +12,10 @@ from biomark.engine.store import check_finished
 from biomark.errors import BiomarkError
 from biomark.methods.sketches import Sketches
 from biomark.outcomes.base import Outcome
+from biomark.steps.base import Fitted
 from biomark.steps.format1 import upgrade
 from biomark.steps.model import Model
-from biomark.study.dataset import make_samples
+from biomark.study.dataset import Samples, make_samples
 from biomark.study.values import Unit, Values
 from biomark.version import FORMAT, __version__
 
@@ -38,7 +39,7 @@ class Inputs:
     shares: list[float]
     """How much of the model is lost without each."""
     unit: Unit
-    """What the first step takes."""
+    """What the first step takes, or for counts, gives."""
     platform: str | None
     scale: str
     floor: float
@@ -61,13 +62,27 @@ class StoredModel:
     sketches: Sketches | None = None
     """By which `validate` knows the training samples. Format 1 has none."""
 
+    def _each_row(self, steps: tuple[Fitted, ...], samples: Samples) -> np.ndarray:
+        """One at a time, so that a result can't depend on its neighbours even in the last bit."""
+        return np.vstack([Model((), steps).scores(samples.take(np.array([row]))) for row in range(len(samples))])
+
+    def log_cpm(self, counts: np.ndarray) -> np.ndarray:
+        """What the first step of a model of counts gives."""
+        values = self._each_row(self.model.steps[:1], make_samples(Values(counts, np.array(self.inputs.numbers, int))))
+        return np.log2(values) if self.inputs.unit == "linear" else values
+
+    @property
+    def steps(self) -> tuple[Fitted, ...]:
+        """Those that follow `log_cpm`."""
+        return self.model.steps[1:] if self.inputs.scale == "counts" else self.model.steps
+
     def scores(
         self, values: np.ndarray, batch: np.ndarray | None = None, fields: dict[str, np.ndarray] | None = None
     ) -> np.ndarray:
-        """Rows are scored one at a time, so that a score can't depend on its neighbours even in the last bit."""
+        """Of log2 values, or of analytes."""
         values = np.exp2(values) if self.inputs.unit == "linear" else values
         samples = make_samples(Values(values, np.array(self.inputs.numbers, int)), batch, fields)
-        return np.vstack([self.model.scores(samples.take(np.array([row]))) for row in range(len(values))])
+        return self._each_row(self.steps, samples)
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         batches, rows = len(self.inputs.batches), np.arange(len(values))
@@ -75,6 +90,8 @@ class StoredModel:
             name: np.array(own, object)[rows % len(own)] if own else rows * 1.0
             for name, own in self.inputs.clinical.items()
         }
+        if self.inputs.scale == "counts":
+            values = self.log_cpm(np.exp2(values).round())
         return self.scores(values, rows % batches if batches else None, fields)
 
     def text(self) -> str:

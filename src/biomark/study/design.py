@@ -9,7 +9,7 @@ from biomark.config.schema import Column, Config, Labels
 from biomark.data.cells import folded
 from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, count, listing, suggestion
-from biomark.methods.arrays import membership
+from biomark.methods.arrays import codes_of, membership
 from biomark.methods.groups import joined
 from biomark.outcomes.base import Outcome
 from biomark.outcomes.classes import Classes
@@ -52,7 +52,20 @@ class Design:
 
     @property
     def subjects_per_class(self) -> np.ndarray:
-        return membership(self.subjects, self.outcome.codes).sum(axis=0)
+        found = membership(self.subjects, self.outcome.codes).sum(axis=0)
+        return np.pad(found, (0, len(self.outcome.names) - len(found)))
+
+    def take(self, rows: np.ndarray) -> "Design":
+        used = np.unique(self.batch[rows])
+        return replace(
+            self,
+            samples=self.samples.iloc[rows],
+            outcome=self.outcome.take(rows),
+            subjects=codes_of(self.subjects[rows]),
+            batch=used.searchsorted(self.batch[rows]),
+            batches=[self.batches[code] for code in used],
+            measured=self.measured and self.measured.take(rows),
+        )
 
 
 def _matching(values: pd.Series, wanted: list[str], setting: str) -> np.ndarray:
@@ -179,6 +192,24 @@ def check_batches(design: Design) -> None:
             f"Batch and class coincide: a class shares no batch of {design.fields['batch']} with another, so a "
             "difference between the classes can't be told from one between the batches. Use samples that were "
             f"processed together. If that column is not a batch, set 'batch: none'.{halves}"
+        )
+
+
+def explain_lopsided_batches(design: Design) -> None:
+    """Say which batches hold one class, as those can't be judged."""
+    held = membership(design.batch, design.outcome.codes)
+    lopsided = held.sum(axis=1) == 1
+    if design.measured or not lopsided.any():
+        return
+    names, idle = design.outcome.names, int(lopsided[design.batch].sum())
+    say = design.remarks.warn if idle > len(design.ids) / 10 else design.remarks.note
+    for code in np.unique(held[lopsided].argmax(axis=1)):
+        batches = np.array(design.batches)[lopsided & held[:, code]]
+        lacking = " or ".join(name for name in names if name != names[code])
+        say(
+            f"No {lacking} sample is in {'batches' if len(batches) > 1 else 'batch'} {listing(batches)}. Class can't "
+            f"be told from batch there, so the figures rest on the {len(design.ids) - idle:,} samples of the "
+            "batches that have more than one class."
         )
 
 

@@ -82,5 +82,5 @@ def stored_values(path: Path, samples: list[str]) -> tuple[np.ndarray, pd.Index]
         for start in range(0, len(samples), 32):
             wanted = [position[name] for name in samples[start : start + 32]]
             for row, column in enumerate(file.reader.read_all(wanted, use_threads=False).columns, start):
-                values[row] = column.to_numpy()[order]
+                column.to_numpy().take(order, out=values[row], mode="clip")
     return values, probes[order]

@@ -58,6 +58,12 @@ def _readings(name: str, cells: list[str], numeric: bool) -> Iterator[tuple[Colu
             yield Column(column=name, pattern=pattern), parts
 
 
+def _is_shared_word(codes: np.ndarray) -> bool:
+    """Whether a few large groups stand among single samples, as when some ids hold a diagnosis or a mutation."""
+    sizes = np.bincount(codes)
+    return bool(sizes.max() > 6 * np.median(sizes))
+
+
 def subject_fields(samples: pd.DataFrame, y: np.ndarray) -> list[SubjectField]:
     """Each distinct way in which a field divides the samples into many small groups."""
     found: dict[bytes, SubjectField] = {}
@@ -74,6 +80,8 @@ def subject_fields(samples: pd.DataFrame, y: np.ndarray) -> list[SubjectField]:
         for field, parts in _readings(name, [cell[:200] for cell in values.tolist()], measured):
             codes = subject_codes(parts)
             numbered = any(letter.isdigit() for letter in parts[0])
+            if field.pattern and _is_shared_word(codes):
+                continue
             if is_like_subjects(codes, y, leeway=2 if numbered else 1):
                 found.setdefault(codes.tobytes(), SubjectField(field, codes, numeric))
     return sorted(found.values(), key=lambda option: option.field.pattern is not None)

@@ -6,6 +6,8 @@ from typing import Literal, Self
 
 import numpy as np
 
+from biomark.methods.counts import library_sizes
+
 BLOCK = 576
 """No power of two, at which the rows of a block would compete for the same cache lines."""
 
@@ -25,6 +27,7 @@ class Values:
         self._matrix, self._rows = np.ascontiguousarray(matrix), np.arange(len(matrix))
         self._changes: list[tuple[Operation, np.ndarray]] = []
         self.probes = np.arange(matrix.shape[1]) if probes is None else probes
+        self._totals = np.full(len(matrix), np.nan)
         self.floor = floor
         """A value at or under this was not detected."""
         self.controls = np.array([], int)
@@ -55,6 +58,12 @@ class Values:
         probes = np.delete(self.probes, self.controls)
         return probes[:: 1 + len(probes) // most]
 
+    def libraries(self) -> np.ndarray:
+        """Each sample's reads, if these are counts. Every view of the matrix shares the work."""
+        new = self._rows[np.isnan(self._totals[self._rows])]
+        self._totals[new] = library_sizes(self._matrix[row] for row in new)
+        return self._totals[self._rows]
+
     def as_read(self) -> Self:
         """These values without the changes."""
         result = copy(self)
@@ -72,8 +81,13 @@ class Values:
             return self._finish(self._matrix[self._rows])
         width = len(self.probes)
         columns = probes if width and self.probes[-1] == width - 1 else self.probes.searchsorted(probes)
-        if 4 * len(columns) > width:
-            return self._finish(self._matrix[self._rows].take(columns, axis=1))
+        if len(self) == len(self._matrix):
+            return self._finish(self._matrix.take(columns, axis=1)[self._rows])
+        if len(columns) > 500:
+            found = np.empty((len(self), len(columns)), self._matrix.dtype)
+            for row, own in zip(self._rows.tolist(), found, strict=True):
+                self._matrix[row].take(columns, out=own, mode="clip")
+            return self._finish(found)
         return self._finish(self._matrix.take(self._rows[:, None] * width + columns.astype(int)))
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:

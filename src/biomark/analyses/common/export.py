@@ -9,6 +9,7 @@ from biomark.steps.learn.clinical import WithFields
 from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model
 from biomark.steps.model_file import Inputs, StoredModel
+from biomark.steps.normalise.libraries import Libraries
 from biomark.steps.normalise.runs import RunFactors
 from biomark.steps.normalise.scaling import Scaling
 from biomark.steps.select.filters import Passed
@@ -25,7 +26,8 @@ def _log_moments(values: np.ndarray) -> tuple[float, float] | None:
 
 
 def _sketches(run: Run, study: Study) -> Sketches:
-    data, probes, is_panel = study.data, spread(len(study.probes)), study.unit == "analyte"
+    data, is_panel = study.shown, study.unit == "analyte"
+    probes = data.values.probes[spread(len(data.values.probes))]
     values = np.log2(data.values.read(probes)) if study.unit == "linear" else data.values.read(probes)
     symbols = _symbols(run, study, probes)
     return sketch(values, data.subject, data.batch, study.probes[probes].tolist(), symbols, one_unit=not is_panel)
@@ -48,12 +50,14 @@ def _shares(model: Model, probes: np.ndarray) -> np.ndarray:
             shares[probes.searchsorted(step.probes)] = 1
         elif isinstance(step, Scaling | RunFactors):
             shares[probes.searchsorted(step.probes)] = 1 / max(len(step.probes), 1)
+    if isinstance(first := model.steps[0], Libraries) and first.assay:  # an assay can spare few of its reference genes
+        shares[probes.searchsorted(first.gauges)] += 0.5 / len(first.gauges)
     return shares
 
 
 def export(run: Run, study: Study, model: Model) -> str:
     model, probes = model.narrowed()
-    values = study.data.values.read(probes)
+    values = (model.steps[0].apply(study.data) if study.scale == "counts" else study.data.values).read(probes)
     seen = make_samples(Values(np.log2(values) if study.unit == "linear" else values, probes), study.data.batch)
     usual = Scaling.learn(seen, probes)
     inputs = Inputs(

@@ -44,10 +44,9 @@ def _from_signature(run: Run, folder: Path) -> tuple[pd.DataFrame, list[str]]:
     mask_non_values(values, probes, samples.index, scale, Remarks())
     floor = json.loads((folder / "run.json").read_bytes())["config"]["data"]["floor"]
     uses = Counter([*names[chosen], *samples.columns])
+    values = to_log2(values, scale, floor)
     columns = {
-        name if uses[name] == 1 else f"{name} ({probe})": [
-            repr(value) for value in to_log2(values[:, probes.get_loc(probe)], scale, floor).tolist()
-        ]
+        name if uses[name] == 1 else f"{name} ({probe})": list(map(repr, values[:, probes.get_loc(probe)].tolist()))
         for name, probe in zip(names[chosen], ranked["probe"][chosen], strict=True)
     }
     return samples.assign(**columns, **{ROW: np.arange(len(samples)).astype(str)}), list(columns)

@@ -17,6 +17,7 @@ from biomark.interpret.stability import Stability, stability
 from biomark.outcomes.base import Outcome
 from biomark.steps.learn.ridge import leading_probes
 from biomark.steps.model import prepared
+from biomark.steps.normalise.libraries import LogCpm
 from biomark.steps.select.base import Ranked, Selector
 from biomark.study.dataset import Dataset
 from biomark.study.fetch import stored_annotation
@@ -31,11 +32,14 @@ def both_formats(name: str, table: pd.DataFrame) -> Artifacts:
 
 @stage("rank", "effects.parquet", "effects.tsv")
 def probe_effects(run: Run) -> Artifacts:
-    """Of the values as they were given, as limma would have them, unless their level follows class."""
-    study, data = run.once(load_study), run.once(load_study).data
-    if run.once(load_artefacts).level:
-        data = replace(data, values=run.once(first_steps)[0].fit(data).apply(data))
-    table = effects(data, study.scale != "as_is")
+    """Of the values as they were given, as limma would have them, unless their level or depth follows class."""
+    study, found = run.once(load_study), run.once(load_artefacts)
+    data = study.shown
+    if found.level or found.depth:
+        step = LogCpm(by_depth=True) if found.depth else run.once(first_steps)[0]
+        data = replace(data, values=step.fit(study.data).apply(study.data))
+    table = effects(data, study.scale != "as_is", trend=study.scale == "counts").set_axis(data.values.probes)
+    table = table.reindex(range(len(study.probes))).assign(supported=lambda rows: rows["supported"].eq(True))
     return both_formats("effects", run.once(stored_annotation).reset_index().join(table))
 
 

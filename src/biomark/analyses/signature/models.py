@@ -12,6 +12,7 @@ from biomark.analyses.signature.clinical import CLINICAL_SCORES, with_fields
 from biomark.analyses.signature.scores import FIXED_SCORES
 from biomark.analyses.signature.study import first_steps, fixed_procedures, load_study
 from biomark.analyses.signature.winner import search_with_headline, winners_scores
+from biomark.data.annotation import gene_names
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.decisions import calibrated
 from biomark.outcomes.classes import Classes
@@ -20,6 +21,7 @@ from biomark.steps.calibrate.decision import Calibrate, Decision
 from biomark.steps.calibrate.prognosis import Prognosis
 from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model, fit, fit_all
+from biomark.steps.normalise.libraries import Libraries
 from biomark.steps.select.base import Ranked
 from biomark.study.fetch import stored_annotation
 
@@ -33,6 +35,9 @@ class Formula:
     intercepts: dict[str, float]
     normalised: bool
     """Whether the sample's level is subtracted first."""
+    reference_genes: list[str]
+    from_counts: tuple[float, float] | None
+    """A gene's value is log2(a x count / G + b), with G the geometric mean of the reference genes' counts plus 0.5."""
 
 
 def _assay(run: Run, model: Model) -> tuple[pd.DataFrame, Formula]:
@@ -53,8 +58,15 @@ def _assay(run: Run, model: Model) -> tuple[pd.DataFrame, Formula]:
     if len(names) > 1:
         table["direction"] += [f" in {names[at]}" for at in strongest]
         table[[f"weight_{name}" for name in names]] = weights.T
-    formula = Formula(dict(zip(names, intercepts.tolist(), strict=True)), model.steps[0] is not linear)
-    return table.assign(mean=linear.mean), formula
+    table, first = table.assign(mean=linear.mean), model.steps[0]
+    constants = dict(zip(names, intercepts.tolist(), strict=True))
+    if not isinstance(first, Libraries):
+        return table, Formula(constants, first is not linear, [], None)
+    gauges = run.once(stored_annotation).iloc[first.gauges].reset_index()[["probe", "symbol"]]
+    formula = Formula(constants, False, gene_names(gauges), first.by_hand())
+    added = gauges[~gauges["probe"].isin(table["probe"])].assign(direction="reference")
+    added[list(table.filter(regex="^weight"))] = 0.0
+    return pd.concat([table, added], ignore_index=True), formula
 
 
 @stage("rank", "model.json", "compact_model.json", "compact.parquet", "compact.tsv", FORMULA)

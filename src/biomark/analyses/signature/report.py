@@ -10,6 +10,7 @@ from biomark.analyses.signature.score_table import rank_scores
 from biomark.analyses.signature.study import first_steps, load_study
 from biomark.analyses.signature.summary import Results
 from biomark.analyses.signature.winner import search_with_headline, winners_scores
+from biomark.data.annotation import gene_names
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.interpret.risk_groups import CURVES
 from biomark.methods.arrays import mean_of_known
@@ -30,7 +31,7 @@ HEAT_MAP_PROBES = 30
 
 def _components(study: Study) -> tuple[str, list[str]]:
     """The figure of the first two components, and the outlying samples."""
-    design, values = study.design, study.data.values.read(study.data.values.survey(PCA_PROBES))
+    design, values = study.design, study.shown.values.read(study.shown.values.survey(PCA_PROBES))
     centred = np.nan_to_num(values - mean_of_known(values))
     products = centred @ centred.T
     strengths, vectors = (part[..., -2:] for part in np.linalg.eigh(products))
@@ -59,10 +60,10 @@ def _search_figures(scores: pd.DataFrame) -> dict[str, str]:
 
 
 def _heat_map(study: Study, top: pd.DataFrame) -> str:
-    data = study.data.arranged()
+    data = study.shown.arranged()
+    top = top[np.isin(study.probes.get_indexer(top["probe"]), data.values.probes)]
     z = Scaling.learn(data, study.probes.get_indexer(top["probe"])).z_scores(data)
-    names = [symbol or probe for symbol, probe in zip(top["symbol"], top["probe"], strict=True)]
-    return figures.heat_map(z, names, data.outcome.strata, study.design.outcome.names)
+    return figures.heat_map(z, gene_names(top), data.outcome.strata, study.design.outcome.names)
 
 
 @stage("report", "report.html")

@@ -59,7 +59,12 @@ def _entropy_columns(run: Run) -> dict[Split, list[str]]:
 
 def _entropy_task(data: Dataset, item: tuple[Split, np.ndarray, Procedure, list[float]]) -> Arrays:
     split, codes, first, orders = item
-    return {"entropy": entropies(prepared(first, split.training(data, codes)), orders)}
+    training = prepared(first, split.training(data, codes))
+    entropy = entropies(training, orders)
+    if len(training.values.probes) < len(data.values.probes):  # a filter has dropped some
+        entropy, found = np.full((len(orders), len(data.values.probes)), np.nan, np.float32), entropy
+        entropy[:, training.values.probes] = found
+    return {"entropy": entropy}
 
 
 @stage("transform", "entropy.parquet")
@@ -81,7 +86,7 @@ def _amplitude_tables(study: Study, first: Procedure, orders: list[float]) -> It
     linear = np.exp2(np.hstack([values for values, _ in adjusted_blocks(data)]))
     for order in orders:
         table = pd.DataFrame(frft.amplitudes(linear, order).T, columns=data.covariates["id"], copy=False)
-        table.insert(0, "probe", study.probes)
+        table.insert(0, "probe", study.probes[data.values.probes])
         table.insert(1, "p" if "p" not in table.columns else "order p", order)
         yield table
 

@@ -8,6 +8,7 @@ import numpy as np
 from biomark.analyses.common.folds import make_folds
 from biomark.config.schema import Config
 from biomark.data.annotation import genes_of
+from biomark.data.ids import unversioned
 from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
@@ -18,13 +19,14 @@ from biomark.remarks import Remarks
 from biomark.steps.base import Procedure
 from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
 from biomark.steps.normalise.level import FEWEST_PROBES, Level
-from biomark.study.design import make_design
+from biomark.steps.normalise.libraries import LogCpm
+from biomark.study.design import explain_lopsided_batches, make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.study import Study, expression_study
 
 SIZES_SHOWN = (2, 3, 5, 10, 20, 50)
 MOST_NAMED = 5000
-# Filled gaps look like a narrower spread, which the other classifiers can read.
+# Filled gaps look like a narrower spread and a shallow library like a wider one, which the other classifiers can read.
 LINEAR = ("linear_svm", "logistic")
 
 
@@ -55,6 +57,7 @@ def load_study(run: Run) -> Study:
     study = expression_study(run, design, "log2")
     if len(study.design.batches) > 1:
         study.design.remarks.note("Batches are centred on their training samples, and scores are judged within batch.")
+        explain_lopsided_batches(study.design)
     return study
 
 
@@ -64,13 +67,15 @@ def load_folds(run: Run) -> np.ndarray:
 
 def load_artefacts(run: Run) -> Artefacts:
     if run.config.protocol == "published":
-        return Artefacts(False, False, Remarks())
-    return find_artefacts(run.once(load_study).data)
+        return Artefacts(False, False, False, Remarks())
+    return find_artefacts(run.once(load_study))
 
 
 def first_steps(run: Run) -> Procedure:
     """What every procedure of this run starts with."""
     found, probes = run.once(load_artefacts), len(run.once(load_study).probes)
+    if run.once(load_study).scale == "counts":
+        return (LogCpm(run.once(named_probes), found.depth, assay=bool(run.config.variables)),)
     by_default = probes >= FEWEST_PROBES and run.config.protocol != "published" and not run.config.variables
     needed = found.level or (found.gaps and probes >= FEWEST_FOR_A_LEVEL)
     return (Level(equalise_gaps=found.gaps),) if by_default or needed else ()
@@ -78,12 +83,12 @@ def first_steps(run: Run) -> Procedure:
 
 def named_probes(run: Run) -> tuple[int, ...]:
     """`variables` as probe numbers. A gene stands for all its probes."""
-    wanted = {name.upper(): name for name in read_names(run.config.variables)}
+    wanted = {unversioned(name).upper(): name for name in read_names(run.config.variables)}
     if not wanted:
         return ()
     study, found = run.once(load_study), defaultdict(list)
     for at, (probe, symbol) in enumerate(run.once(stored_annotation)["symbol"].items()):
-        for name in wanted.keys() & {probe.upper(), *genes_of(symbol.upper())}:
+        for name in wanted.keys() & {unversioned(probe).upper(), *genes_of(symbol.upper())}:
             found[name].append(at)
     if absent := [name for key, name in wanted.items() if key not in found]:
         raise BiomarkError(
@@ -114,6 +119,9 @@ def fixed_procedures(run: Run) -> list[Procedure]:
     if named := run.once(named_probes):
         return [(*first, NamedPanel(named))] * 2
     found = run.once(load_artefacts)
+    if run.once(load_study).scale == "counts":
+        assay = LogCpm(by_depth=found.depth, assay=True)
+        return [(*first, WeightedRidge()), *((assay, WeightedRidge(size, False)) for size in run.once(panel_sizes))]
     return [
         (*first, WeightedRidge(size, as_read=not (found.level or found.gaps)))
         for size in (None, *run.once(panel_sizes))
@@ -141,6 +149,6 @@ def load_candidates(run: Run) -> list[Candidate]:
         classifiers = [name for name in classifiers if name in PAPER_CLASSIFIERS]
         if not classifiers:
             raise BiomarkError(f"The published protocol has only these classifiers: {listing(PAPER_CLASSIFIERS)}.")
-    elif run.once(load_artefacts).gaps:
+    elif run.once(load_artefacts).gaps or run.once(load_artefacts).depth:
         classifiers = [name for name in classifiers if name in LINEAR] or [LINEAR[-1]]
     return _candidates(run, classifiers)

@@ -117,7 +117,7 @@ def summary(run: Run) -> Artifacts:
         compact=Compact(
             method=own.winner.method,
             p=None,
-            top=len(panel),
+            top=int((panel["direction"] != "reference").sum()),
             classifier=own.winner.classifier,
             estimate=in_use(own.compact),
             probes=panel["probe"].tolist(),

@@ -4,7 +4,7 @@ import numpy as np
 
 from biomark.analyses.common.summary import Summary
 from biomark.analyses.trees import figures
-from biomark.analyses.trees.study import load_study, renormalisation
+from biomark.analyses.trees.study import as_given, load_study, renormalisation
 from biomark.analyses.trees.summary import Results
 from biomark.analyses.trees.whole_cohort import Grown
 from biomark.engine.stage import Artifacts, Run, stage
@@ -25,7 +25,8 @@ def report(run: Run) -> Artifacts:
     symbols = run.once(stored_annotation)["symbol"]
     drawn = {name: figures.tree(tree, symbols, len(results.targets)) for name, tree in trees.items()}
     if (renormalise := run.once(renormalisation)).reference:
-        level = geometric_mean(study.data.values.read(np.array(renormalise.reference)))
-        drawn["runs"] = figures.runs(study.design, level, level / renormalise.fit(study.data).divisors(study.data))
+        data = run.once(as_given)
+        level = geometric_mean(data.values.read(np.array(renormalise.reference)))
+        drawn["runs"] = figures.runs(study.design, level, level / renormalise.fit(data).divisors(data))
     facts = {"summary": run.load("summary.json", Summary), "results": results, "settings": run.config.trees}
     return render(template("analyses/trees/report.html"), run.provenance(), drawn, **facts, **tables)

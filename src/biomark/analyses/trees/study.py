@@ -18,6 +18,7 @@ from biomark.steps.base import Procedure
 from biomark.steps.learn.tree import Tree
 from biomark.steps.model import prepared
 from biomark.steps.normalise.level import SURVEYED, Level
+from biomark.steps.normalise.libraries import LogCpm
 from biomark.steps.normalise.runs import Renormalise
 from biomark.steps.select.filters import Filters
 from biomark.study.dataset import Dataset
@@ -107,26 +108,40 @@ def _reference(run: Run) -> tuple[int, ...]:
 
 
 def load_artefacts(run: Run) -> Artefacts:
-    return find_artefacts(run.once(load_study).data, linear=True)
+    return find_artefacts(run.once(load_study))
 
 
 def renormalisation(run: Run) -> Renormalise:
-    runs = run.once(load_study).design.batches
-    return Renormalise(_reference(run) if len(runs) > 1 else (), run.config.trees.pool_below)
+    """TMM puts counts on one scale, so those are renormalised only by genes that the config names."""
+    study = run.once(load_study)
+    wanted = len(study.design.batches) > 1 and (study.scale != "counts" or run.config.trees.reference)
+    return Renormalise(_reference(run) if wanted else (), run.config.trees.pool_below)
 
 
 def probe_filters(run: Run) -> Filters:
     """The usual background suits an array's intensities. Ratios, logs of another kind and Cts have none."""
-    settings, values = run.config.trees, run.once(load_study).data.values
+    settings, values = run.config.trees, run.once(load_study).shown.values
     bright = np.nanquantile(values.read(values.survey(SURVEYED)), 0.9)
-    usual = USUAL_BACKGROUND if bright > USUAL_BACKGROUND and run.once(load_study).scale != "ct" else 0
+    usual = USUAL_BACKGROUND if bright > USUAL_BACKGROUND and run.once(load_study).scale not in ("ct", "counts") else 0
     background = usual if settings.background is None else settings.background
     return Filters(background, settings.p_value, settings.fold_down, settings.fold_up)
 
 
+def counting(run: Run) -> Procedure:
+    """What gives linear values, if the source has counts."""
+    if run.once(load_study).scale != "counts":
+        return ()
+    return (LogCpm(run.once(renormalisation).reference, run.once(load_artefacts).depth, linear=True),)
+
+
+def as_given(run: Run) -> Dataset:
+    """The whole cohort in its own order, before its runs are renormalised."""
+    return prepared(run.once(counting), replace(run.once(load_study).data, order=None))
+
+
 def normalisation(run: Run) -> Procedure:
     level = (Level(linear=True),) if run.once(load_artefacts).level else ()
-    return run.once(renormalisation), *level
+    return *run.once(counting), run.once(renormalisation), *level
 
 
 def preparation(run: Run) -> Procedure:

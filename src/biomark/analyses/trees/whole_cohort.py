@@ -8,6 +8,7 @@ import pandas as pd
 
 from biomark.analyses.common.export import export
 from biomark.analyses.trees.study import (
+    as_given,
     compared_trees,
     filtered,
     load_study,
@@ -44,9 +45,11 @@ def _filter_tests(run: Run) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 @stage("rank", "runs.parquet", "filters.parquet", PREPARED)
 def runs_and_filters(run: Run) -> Artifacts:
     study, filters, remarks = run.once(load_study), run.once(probe_filters), Remarks()
-    found, names = run.once(renormalisation).compare(study.data), study.design.batches
+    found, names = run.once(renormalisation).compare(run.once(as_given)), study.design.batches
     if len(names) == 1:
         remarks.note("There is one run, so renormalisation is skipped. Name runs with 'batch'.")
+    elif not len(found.stable) and study.scale == "counts":
+        remarks.note("TMM puts the runs on one scale, so they are not renormalised again.")
     elif not len(found.stable):
         remarks.warn("No probe is a known reference gene, so the runs are not rescaled. List some: trees.reference.")
     elif found.pools.max():
@@ -82,7 +85,8 @@ def tied_trees(run: Run) -> Artifacts:
     tally = Counter(attribute for each in tied for attribute in attributes(each))
     ranked = sorted(tally, key=lambda attribute: (-tally[attribute], attribute))
     probes = data.values.probes[ranked]
-    table = run.once(stored_annotation).iloc[probes].reset_index().assign(ratio=run.once(_filter_tests)[1][probes])
+    table = run.once(stored_annotation).iloc[probes].reset_index()
+    table["ratio"] = run.once(_filter_tests)[1][run.once(as_given).values.probes.searchsorted(probes)]
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     table.insert(2, "score", np.array([tally[attribute] for attribute in ranked], int))
     names = run.once(load_study).probes[data.values.probes].tolist()

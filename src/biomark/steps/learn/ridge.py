@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,8 @@ NEAR_COPY = 0.8
 """Two probes are near-copies if they correlate this much among samples of one class."""
 LOG_ODDS = 4.0
 """Of a unit change in a 0/1 target, at a probability of a half."""
-OUTCOMES_AT_ONCE = 50
+OUTCOMES_AT_ONCE = 100
+SAMPLES_A_WASTE = 40
 
 
 def _scores(margins: np.ndarray, baselines: np.ndarray, samples: Samples) -> Values:
@@ -58,7 +60,7 @@ class _Weights(Fitted):
 
     def apply(self, samples: Samples) -> Values:
         z = samples.values.read(samples.values.probes[self.columns])
-        return _scores((z - self.centre) @ self.weights.T, self.baselines, samples)
+        return _scores(z @ self.weights.T - self.weights @ self.centre, self.baselines, samples)
 
     def with_scaling(self, scaling: Scaling, as_read: bool = False) -> Linear:
         intercepts = -self.weights @ self.centre
@@ -103,6 +105,7 @@ class _Probes:
         self.scaling, self.z = Scaling.learn_all(data)
         self.subjects = len(np.unique(data.subject))
         self.usable = self.z.any(axis=1)
+        self.usable_count = int(self.usable.sum())
         self.variances = (self.scaling.sd**2 * self.usable).astype(np.float32)
         if not self.usable.any():
             raise no_probe()
@@ -118,33 +121,45 @@ class _Probes:
         lists = [best_probes(np.where(self.usable, own, np.nan), top) for own in t2]
         return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist()))[:top])
 
-    def fit(self, problems: Sequence[Problem], t2: np.ndarray) -> list[_Weights]:
-        if not problems[0].diffuse:
-            return list(map(self._fit_one, problems, t2))
-        targets, counts = np.array(
-            [[own.targets[:, 0] - own.centre(own.targets.T), own.counts] for own in problems]
-        ).swapaxes(0, 1)
-        fitted = []
-        for problem, weights in zip(problems, ridge.diffuse_ridges(self.z, t2[:, 0], targets, counts), strict=True):
-            columns = np.flatnonzero(weights)
-            fitted.append(
-                _Weights(columns, weights[None, columns].astype(float), np.zeros(len(columns)), problem.baselines)
-            )
-        return fitted
+    def _weighted(self, t2: np.ndarray, diffuse: bool) -> tuple[np.ndarray, np.ndarray, float]:
+        """For one contrast: the columns that count, their weights and the penalty."""
+        top = min(ridge.DIFFUSE_TOP if diffuse else ridge.TOP, self.usable_count)
+        own = np.flatnonzero((t2 >= np.partition(t2, -top)[-top]) & self.usable)
+        if diffuse:
+            return own, ridge.diffuse_weights(t2[own]), ridge.DIFFUSE_PENALTY
+        return own, ridge.probe_weights(t2[own]), ridge.penalty_for(t2[own])
 
-    def _fit_one(self, problem: Problem, t2: np.ndarray) -> _Weights:
-        top = min(ridge.TOP, int(self.usable.sum()))
-        chosen = [np.flatnonzero((own >= np.partition(own, -top)[-top]) & self.usable) for own in t2]
-        columns = chosen[0] if len(chosen) == 1 else np.unique(np.concatenate(chosen))
-        weights, centre = np.zeros((len(t2), len(columns))), np.empty(len(columns))
-        for at, own in enumerate(chosen):
-            z, places = self.z.take(own, axis=0), slice(None) if len(chosen) == 1 else columns.searchsorted(own)
-            middle = problem.centre(z)
-            centre[places] = middle
-            z -= middle[:, None]
-            importance = ridge.probe_weights(t2[at, own])
-            weights[at, places] = ridge.weighted_ridge(z, importance, problem.targets[:, at], problem.counts)
-        return _Weights(columns, weights, centre, problem.baselines)
+    def fit(self, problems: Sequence[Problem], t2: np.ndarray) -> list[_Weights]:
+        aims = [(target, problem.counts) for problem in problems for target in problem.targets.T]
+        chosen = [self._weighted(own, problems[0].diffuse) for own in t2.reshape(len(aims), -1)]
+        # Solving for all probes at once wastes work on those with no weight, and pays only if they are not too many.
+        if len(aims) > 10 and len(self.z) <= len(chosen[0][0]) * self.z.shape[1] / SAMPLES_A_WASTE:
+            weights = np.zeros((len(aims), len(self.z)), np.float32)
+            for row, (own, importance, _) in zip(weights, chosen, strict=True):
+                row[own] = importance
+            targets, counts = np.array(aims).swapaxes(0, 1)
+            found = ridge.weighted_ridges(self.z, weights, targets, counts, np.array([each[2] for each in chosen]))
+            solved = [row[own] for row, (own, _, _) in zip(found, chosen, strict=True)]
+        else:
+            solved = [
+                ridge.weighted_ridge(self.z.take(own, axis=0), importance, *aim, penalty)
+                for (own, importance, penalty), aim in zip(chosen, aims, strict=True)
+            ]
+        centres = np.array([problem.counts / len(problem.counts) for problem in problems], np.float32) @ self.z.T
+        pieces = iter(zip((own for own, _, _ in chosen), solved, strict=True))
+        return [
+            _joined(list(islice(pieces, t2.shape[1])), centre, problem)
+            for problem, centre in zip(problems, centres, strict=True)
+        ]
+
+
+def _joined(contrasts: list[tuple[np.ndarray, np.ndarray]], centre: np.ndarray, problem: Problem) -> _Weights:
+    """One model, from each contrast's columns and coefficients."""
+    columns = contrasts[0][0] if len(contrasts) == 1 else np.unique(np.concatenate([own for own, _ in contrasts]))
+    weights = np.zeros((len(contrasts), len(columns)))
+    for row, (own, coefficients) in zip(weights, contrasts, strict=True):
+        row[slice(None) if len(contrasts) == 1 else columns.searchsorted(own)] = coefficients
+    return _Weights(columns, weights, centre[columns].astype(float), problem.baselines)
 
 
 def _products(z: np.ndarray, targets: np.ndarray, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
