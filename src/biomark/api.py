@@ -72,7 +72,7 @@ def _resolve(config: ConfigLike, overrides: Iterable[str], copies: Path) -> tupl
     if isinstance(source, Mapping):
         resolved = load_config(with_files(source, copies), overrides)
         question = resolved.analysis, resolved.labels.column if resolved.labels else str(resolved.outcome or "")
-        origin = resolved.data.source
+        origin = (resolved.cohorts[0] if resolved.cohorts else resolved).data.source
         if holds_tables(source):
             origin = origin.removeprefix(f"{copies.resolve()}{os.sep}")
         return resolved, Path(origin).name.split(".")[0].strip("*") or "study", Study(origin, question)

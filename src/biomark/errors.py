@@ -16,6 +16,10 @@ class DownloadError(BiomarkError):
     exit_code = 3
 
 
+class TooFew(BiomarkError):
+    """Too few samples for any estimate. Among several cohorts, such a one is left out."""
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Join the first `most` items, and count the rest."""
     texts = [text if len(text) <= 120 else f"{text[:70]}...{text[-45:]}" for text in map(str, items)]

@@ -1,10 +1,11 @@
 """What a run has to tell its user besides its results."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Topic = Literal["general", "excluded", "subjects"]
-"""`excluded` marks samples or probes that took no part, and `subjects` the field that groups the samples."""
+Topic = Literal["general", "excluded", "subjects", "scale"]
+"""`excluded` marks samples or probes that took no part, `subjects` the field that groups the samples, and `scale`
+what holds only for a cohort that is analysed alone, in its own unit."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Remarks:
 
     def about(self, topic: Topic) -> list[str]:
         return [remark.text for remark in self.items if remark.topic == topic]
+
+    def of(self, cohort: str) -> "Remarks":
+        return Remarks([replace(remark, text=f"{cohort}: {remark.text}") for remark in self.items])
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(self.items + other.items)

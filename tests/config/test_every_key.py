@@ -91,7 +91,8 @@ CHANGES = {
     "standardise": ["standardise=true"],
 }
 # These choose the analysis and where it runs, and tests/engine/test_cluster.py shows that the latter changes no result.
-ELSEWHERE = ("analysis", "cluster")
+# Cohorts have tests/cohorts.
+ELSEWHERE = ("analysis", "cluster", "cohorts")
 
 
 def test_no_key_is_left_out():

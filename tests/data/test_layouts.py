@@ -170,7 +170,7 @@ def test_two_plausible_quantities_are_asked_about_and_the_sample_table_settles_i
     with pytest.raises(BiomarkError, match="TPM, count.*full names"):
         read(text, TABLE)
     cohort = read(text, "sample,class\nS1_count,a\nS2_count,b\n")
-    assert cohort.values.tolist() == [[10, 30], [20, 40]] and cohort.scale == "linear"
+    assert cohort.values.tolist() == [[10, 30], [20, 40]] and cohort.scale == "counts"
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_worker_killed_during_permutations_changes_nothing():
 def test_a_started_scheduler_takes_only_its_own_workers(kind, tmp_path):
     from distributed import Client
 
-    from biomark.config.schema import Cluster
+    from biomark.config.sections import Cluster
     from biomark.engine.cluster import start_cluster
 
     (tmp_path / "keys").mkdir()

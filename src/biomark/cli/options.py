@@ -39,10 +39,10 @@ running = combined(
     offline,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
-source = combined(
-    click.argument("source"),
+beside_source = combined(
     click.option("--samples", metavar="FILE", help="The sample table of a matrix, or a series that has one."),
     click.option("--annotation", metavar="FILE", help="A table of probe, symbol and cytoband."),
     click.option("--platform", metavar="GPL", help="One of a series' platforms."),
     offline,
 )
+source = combined(click.argument("source"), beside_source)

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -77,6 +77,8 @@ def _holder(settings: dict[str, Any], dotted: str) -> tuple[dict[str, Any], str]
 
 def _copied(value: Any, depth: int = 0) -> Any:
     """The caller's mapping is never changed."""
+    if isinstance(value, list) and depth <= MAX_DEPTH:
+        return [_copied(item, depth + 1) for item in value]
     if not isinstance(value, Mapping) or depth > MAX_DEPTH:
         return value
     return {key: _copied(item, depth + 1) for key, item in value.items()}
@@ -106,6 +108,9 @@ def _anchor(settings: dict[str, Any], base: Path) -> None:
             return "none"
         return locate(str(value), base) if always or LIST_FILE.fullmatch(str(value)) else value
 
+    for member in settings["cohorts"] if isinstance(settings.get("cohorts"), list) else ():
+        if isinstance(member, dict):
+            _anchor(member, base)
     for dotted in PATH_KEYS + LIST_OR_FILE_KEYS:
         section, _, key = dotted.rpartition(".")
         holder = settings.get(section) if section else settings
@@ -119,6 +124,8 @@ def _anchor(settings: dict[str, Any], base: Path) -> None:
 
 def _problem(error: Any) -> str:
     place = ".".join(str(part) for part in error["loc"] if isinstance(part, str))
+    if error["loc"][:1] == ("cohorts",) and len(error["loc"]) > 1:
+        place = place.replace("cohorts", f"cohorts (entry {error['loc'][1] + 1})", 1)
     if error["type"] == "missing":
         return f"'{place}' is missing. Add it."
     if error["input"] is None:
@@ -183,9 +190,12 @@ def load_config(source: str | Path | Mapping[str, object], overrides: Iterable[s
     return config
 
 
-def input_files(config: Config, keys: Iterable[str] | None = None) -> list[Path]:
+def input_files(config: Config, keys: Collection[str] | None = None) -> list[Path]:
     """The files that the config names, or that those of its `keys` do."""
     files = []
+    for member in config.cohorts:
+        if keys is None or f"sources.{member.slug}" in keys:
+            files += input_files(config.of(member), PATH_KEYS)
     for dotted in PATH_KEYS + LIST_OR_FILE_KEYS:
         if keys is None or {dotted, dotted.split(".")[0]} & set(keys):
             value = reduce(getattr, dotted.split("."), config)

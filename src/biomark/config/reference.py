@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from biomark.config.schema import Column, Config
+from biomark.config.schema import Column, Config, Member
 from biomark.config.scope import APPLIES
 
 INTRODUCTION = """\
@@ -44,14 +44,14 @@ def _rows(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
         one_of = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
         scope = f"{', '.join(analyses).capitalize()}: " if (analyses := APPLIES.get(prefix + name)) else ""
         yield f"| `{prefix}{name}` | {default} | {scope}{field.description}{one_of} |"
-        if section and section is not Column:
+        if section and section not in (Column, Member):
             yield from _rows(section, f"{prefix}{name}.")
 
 
 def keys(model: type[BaseModel] = Config, prefix: str = "") -> Iterator[str]:
     """Every dotted key that takes a value."""
     for name, field in model.model_fields.items():
-        if (section := _section(field.annotation)) and section is not Column:
+        if (section := _section(field.annotation)) and section not in (Column, Member):
             yield from keys(section, f"{prefix}{name}.")
         else:
             yield prefix + name

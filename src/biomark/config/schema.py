@@ -1,62 +1,16 @@
 """The typed schema of a config. The descriptions here are the config reference."""
 
 import re
-from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from biomark.errors import listing, suggestion
+from biomark.config.base import AnyCase, Section, Values, as_list, distinct, lower, one_of
+from biomark.config.sections import Cluster, Panel, Trees
 from biomark.registry import CLASSIFIERS, PANEL_SIZES, PAPER_ORDERS, SELECTORS
 
 MAX_ORDERS = 201
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(values))
-
-
-def _one_of(choices: Iterable[str]) -> Callable[[list[str]], list[str]]:
-    def check(names: list[str]) -> list[str]:
-        for name in names:
-            if name.lower() not in choices:
-                raise ValueError(
-                    f"'{name}' is unknown.{suggestion(name, choices)} Choose from {listing(choices)}, and write "
-                    f"several as [a, b]"
-                )
-        return _distinct([name.lower() for name in names])
-
-    return check
-
-
-Scalar = str | int | float | bool
-Values = Annotated[
-    list[str], BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar]), AfterValidator(_distinct)
-]
-AnyCase = BeforeValidator(_lower)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, value: Any) -> Any:
-        for key in value if isinstance(value, dict) else ():
-            if key not in cls.model_fields:
-                hint = suggestion(str(key), cls.model_fields)
-                raise ValueError(f"unknown key '{key}'.{hint} The keys here are {listing(cls.model_fields, 30)}")
-        return value
+MAX_COHORTS = 100
 
 
 class Column(Section):
@@ -115,7 +69,7 @@ class Target(Section):
         None, description="Whether the event happened."
     )
     times: Annotated[
-        list[Annotated[float, Field(gt=0)]], BeforeValidator(_as_list, json_schema_input_type=float | list[float])
+        list[Annotated[float, Field(gt=0)]], BeforeValidator(as_list, json_schema_input_type=float | list[float])
     ] = Field([], max_length=100, description="When `predict` gives survival. By default, near the quartiles.")
 
     @model_validator(mode="after")
@@ -123,6 +77,10 @@ class Target(Section):
         if (self.time or self.event or self.times) if self.column else not (self.time and self.event):
             raise ValueError("give time and event for survival, or column alone for a number")
         return self
+
+
+LabelsSetting = Annotated[Labels, BeforeValidator(_as_column, json_schema_input_type=str | Labels)]
+TargetSetting = Annotated[Target, BeforeValidator(_as_column, json_schema_input_type=str | Target)]
 
 
 class Data(Section):
@@ -156,20 +114,20 @@ class OrderRange(Section):
 
 def _as_orders(value: Any) -> Any:
     if not isinstance(value, dict):
-        return _as_list(value)
+        return as_list(value)
     span = OrderRange.model_validate(value)
     steps = int((span.stop - span.start) / span.step + 1 + 1e-9)
     return [round(span.start + span.step * step, 9) for step in range(steps)]
 
 
 class Selection(Section):
-    methods: Annotated[Values, AfterValidator(_one_of(SELECTORS))] = Field(
+    methods: Annotated[Values, AfterValidator(one_of(SELECTORS))] = Field(
         list(SELECTORS), min_length=1, description="The selectors that compete."
     )
     orders: Annotated[
         list[Annotated[float, Field(ge=0, le=1)]],
         BeforeValidator(_as_orders, json_schema_input_type=float | list[float] | OrderRange),
-        AfterValidator(_distinct),
+        AfterValidator(distinct),
     ] = Field(
         list(PAPER_ORDERS),
         min_length=1,
@@ -183,7 +141,7 @@ class Selection(Section):
         description="Biomarkers listed, probes kept by FRFT entropy, and the search's largest panel.",
     )
     sizes: Annotated[
-        list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_list, json_schema_input_type=int | list[int])
+        list[Annotated[int, Field(ge=1)]], BeforeValidator(as_list, json_schema_input_type=int | list[int])
     ] = Field(list(PANEL_SIZES), description="Panel sizes below `top` that the moderated t also tries.")
 
 
@@ -208,70 +166,22 @@ class Cutoff(Section):
         return self
 
 
-class Trees(Section):
-    reference: Values = Field(
-        [], description="Reference probes or genes, or a file of them. By default, ribosomal protein genes."
-    )
-    pool_below: float = Field(0.2, ge=0, description="Runs that differ by less than this are pooled.")
-    background: float | None = Field(
-        None,
-        ge=0,
-        description="A probe must exceed this linear value in some sample of every run. By default 100, or none for "
-        "values that are no intensities.",
-    )
-    p_value: float = Field(0.05, gt=0, le=1, description="Student's t must give a p below this.")
-    fold_down: float = Field(0.6, ge=0, description="Keep a probe whose case/control ratio is below this...")
-    fold_up: float = Field(1.8, ge=0, description="...or above this.")
-    search: Annotated[Literal["greedy", "beam"], AnyCase] = Field(
-        "greedy", description="How the validated tree is grown. Probes are always ranked by a beam."
-    )
-    heuristic: Annotated[Literal["variance", "gain", "error"], AnyCase] = Field(
-        "variance", description="The cost of a leaf. `gain` and `error` need nominal targets."
-    )
-    min_leaf: int = Field(2, ge=1, description="The fewest samples in a leaf.")
-    f_test: float = Field(1.0, gt=0, le=1, description="The level of the greedy search's F-test; 1 is off.")
-    width: int = Field(1000, ge=1, le=20_000, description="The beam's width.")
-    tests: int = Field(3, ge=1, le=15, description="The most internal nodes in a beam tree.")
-    size_penalty: float = Field(0.0, ge=0, description="The beam's penalty for each node.")
-    itemsets: Values = Field([], description="Fields to form itemsets from. By default, targets and covariates.")
-    cuts: dict[str, float] = Field(
-        {}, description="Where to cut numeric fields, by field. By default 40 for an age, else the median."
-    )
+class Member(Section):
+    name: str = Field(min_length=1, max_length=60, description="The cohort's name in tables and figures.")
+    data: Data = Field(description="Where its values are.")
+    labels: LabelsSetting | None = Field(None, description="In place of the config's own.")
+    outcome: TargetSetting | None = Field(None, description="In place of the config's own.")
+    groups: NamedColumn | None = Field(None, description="In place of the config's own.")
+    batch: NamedColumn | None = Field(None, description="In place of the config's own.")
 
+    @property
+    def slug(self) -> str:
+        """The name as any file system takes it."""
+        return re.sub(r"[^a-z0-9_-]", lambda found: f"%{ord(found[0]):x}", self.name.lower())[:100]
 
-class Panel(Section):
-    model: Annotated[Literal["logistic", "logistic_stepwise", "discriminant", "discriminant_stepwise"], AnyCase] = (
-        Field("logistic", description="The headline model, which `predict` uses. Fix it before you look.")
-    )
-    removal: Annotated[Literal["conditional", "lr", "wald"], AnyCase] = Field(
-        "conditional", description="The removal test of stepwise logistic regression."
-    )
-    priors: Annotated[Literal["equal", "sizes"], AnyCase] = Field(
-        "equal", description="The discriminant's prior probabilities."
-    )
-    simulations: int | None = Field(
-        None,
-        ge=20,
-        le=100_000,
-        description="Random tables in parallel analysis. By default 1,000, or as few as 100 when they are large.",
-    )
-    parallel: Annotated[Literal["normal", "shuffle"], AnyCase] = Field(
-        "normal", description="Whether those tables are normal draws or shuffled columns."
-    )
-    top: int = Field(5, ge=1, description="How many biomarkers to take when the source is a signature run.")
-
-
-class Cluster(Section):
-    kind: Annotated[Literal["slurm", "pbs", "lsf", "sge"], AnyCase] = Field(description="The batch system.")
-    workers: int = Field(2, ge=1, le=1000, description="Jobs to submit, with one worker each.")
-    cores: int = Field(4, ge=1, description="Cores for each job.")
-    memory: str = Field("8GB", description="Memory for each job.")
-    walltime: str = Field("01:00:00", description="The time limit of each job.")
-    queue: str | None = Field(None, description="The queue or partition.")
-    account: str | None = Field(None, description="The account or project to charge.")
-    host: str | None = Field(None, description="The address at which workers reach this machine.")
-    prologue: Values = Field([], description="Shell lines that each job runs first, such as `module load`.")
-    wait: float = Field(3600, gt=0, description="Seconds to wait for the first worker.")
+    @property
+    def folder(self) -> str:
+        return f"cohorts/{self.slug}/"
 
 
 class Config(Section):
@@ -281,11 +191,17 @@ class Config(Section):
         "signature", description="The analysis to run."
     )
     title: str | None = Field(None, description="The report's heading.")
-    data: Data = Field(description="Where the values are.")
-    labels: Annotated[Labels, BeforeValidator(_as_column, json_schema_input_type=str | Labels)] | None = Field(
+    data: Data = Field(default_factory=lambda: Data(source=""), description="Where the values are.")
+    cohorts: list[Member] = Field(
+        [],
+        max_length=MAX_COHORTS,
+        description="Several cohorts in place of `data`, each with a `name` and its own `data`, and if need be its own "
+        "`labels` or `outcome`, `groups` and `batch`. The headline is then `fixed` by default.",
+    )
+    labels: LabelsSetting | None = Field(
         None, description="The classes. Everything but `fetch` needs this or `outcome`."
     )
-    outcome: Annotated[Target, BeforeValidator(_as_column, json_schema_input_type=str | Target)] | None = Field(
+    outcome: TargetSetting | None = Field(
         None, description="A time to an event, or a number, in place of `labels`. It skips the search."
     )
     clinical: Values = Field(
@@ -305,7 +221,7 @@ class Config(Section):
         None, gt=0, lt=1, description="The share of cases where the test will be used. By default, the cohort's."
     )
     selection: Selection = Field(default_factory=Selection, description="How probes are chosen.")
-    classifiers: Annotated[Values, AfterValidator(_one_of(CLASSIFIERS))] = Field(
+    classifiers: Annotated[Values, AfterValidator(one_of(CLASSIFIERS))] = Field(
         list(CLASSIFIERS), min_length=1, description="The classifiers that compete."
     )
     cv: CrossValidation = Field(default_factory=CrossValidation, description="Cross-validation.")
@@ -348,16 +264,19 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _implied_headline(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or _lower(value.get("analysis", "signature")) != "signature":
+        if not isinstance(value, dict) or lower(value.get("analysis", "signature")) != "signature":
             return value
-        if (
-            any(map(value.get, ("variables", "outcome", "clinical")))
-            and _lower(value.get("headline", "auto")) == "auto"
-        ):
+        if any(map(value.get, ("variables", "outcome", "clinical"))) and lower(value.get("headline", "auto")) == "auto":
             return value | {"headline": "fixed"}
         if "headline" in value:
             return value
         selection = value.get("selection")
         if "classifiers" in value or (isinstance(selection, dict) and "methods" in selection):
             return value | {"headline": "search"}
-        return value
+        return value | {"headline": "fixed"} if value.get("cohorts") else value
+
+    def of(self, member: Member) -> "Config":
+        """The config of one of its cohorts."""
+        own = {"data": member.data, "groups": member.groups or self.groups, "batch": member.batch or self.batch}
+        asked = {"labels": member.labels, "outcome": member.outcome} if member.labels or member.outcome else {}
+        return self.model_copy(update=own | asked | {"cohorts": []})

@@ -13,7 +13,7 @@ MATRIX = ("signature", "trees")
 APPLIES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("data.samples", "data.annotation", "data.platform", "data.scale", "data.floor"), MATRIX),
     **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes"), ("signature",)),
-    **dict.fromkeys(("headline", "compact", "cutoff", "prevalence", "outcome", "clinical"), ("signature",)),
+    **dict.fromkeys(("headline", "compact", "cutoff", "prevalence", "outcome", "clinical", "cohorts"), ("signature",)),
     **dict.fromkeys(("variables", "cv.folds", "cv.repeats"), ("signature", "panel")),
     **dict.fromkeys(("targets", "trees"), ("trees",)),
     "panel": ("panel",),
@@ -47,6 +47,22 @@ def _needing_classes(config: Config) -> Iterator[str]:
         yield "'headline: search' needs classes, and this has an 'outcome'. Remove it."
 
 
+def _of_cohorts(config: Config) -> Iterator[str]:
+    members, slugs = [config.of(member) for member in config.cohorts], [member.slug for member in config.cohorts]
+    if "data" in config.model_fields_set:
+        yield "'cohorts' stands in place of 'data'. Move those settings into each cohort's own 'data'."
+    if len(members) < 2:
+        yield "'cohorts' needs at least two. For one cohort, use 'data'."
+    if len(set(slugs)) < len(slugs):
+        yield "Two cohorts have the same name. Give each its own."
+    if config.protocol == "published":
+        yield "The published protocol takes one cohort. Remove 'protocol' or 'cohorts'."
+    if len({(bool(own.labels), own.outcome and bool(own.outcome.time)) for own in members}) > 1:
+        yield "Every cohort needs the same kind of outcome: 'labels', a time and an event, or a number."
+    elif config.analysis == "signature":
+        yield from misplaced(members[0])
+
+
 def misplaced(config: Config) -> Iterator[str]:
     """A sentence for each key that this analysis does not have."""
     for dotted, analyses in APPLIES.items():
@@ -55,7 +71,11 @@ def misplaced(config: Config) -> Iterator[str]:
                 f"'{dotted}' applies only to the {' and '.join(analyses)} "
                 f"{'analyses' if len(analyses) > 1 else 'analysis'}, and this is {config.analysis}. Remove it."
             )
-    if config.outcome:
+    if config.cohorts:
+        yield from _of_cohorts(config)
+    elif not config.data.source:
+        yield "'data' is missing. Add it, with a 'source' under it."
+    elif config.outcome:
         yield from _needing_classes(config)
     elif config.protocol == "published" and config.analysis == "panel":
         yield "'protocol: published' applies only to signature and trees. A panel always shows its fitted figures."
@@ -78,6 +98,7 @@ def idle(config: Config) -> Iterator[str]:
         (published, "under the published protocol", ["selection.methods", "selection.sizes", "permutations"]),
         (config.headline == "fixed", "when the search is skipped", ["selection.methods", "selection.sizes"]),
         (config.headline == "fixed", "when the search is skipped", ["selection.orders", "classifiers"]),
+        (bool(config.cohorts), "when cohorts are left out in turn", ["cv.folds", "cv.repeats"]),
         (bool(config.variables), "when 'variables' names the panel", ["compact.size"]),
         ("frft_entropy" not in methods and not published, "without frft_entropy", ["selection.orders"]),
         (methods == ["frft_entropy"], "with frft_entropy alone", ["selection.sizes"]),
@@ -96,4 +117,5 @@ def settings_in_force(config: Config) -> dict[str, JsonValue]:
         if config.analysis not in analyses:
             section, _, key = dotted.rpartition(".")
             (settings[section] if section else settings).pop(key, None)
+    settings.pop("data" if config.cohorts else "cohorts", None)
     return settings

@@ -53,7 +53,7 @@ def format_of(path: Path) -> str:
         return "soft"
     if start.lower().lstrip('"').startswith(("!series", "!sample")):
         return "series"
-    if re.match(r"(?i)#1\.(3\s+\d+\t|2\s+\d+\t\d+\s+\w+\tdescription\t)", start):
+    if re.match(r"(?i)#1\.(3\s+\d+\t|2\s+\d+\t\d+\s+name\tdescription\t.*\n([^\t]*\t){2}-?\d)", start):
         return "gct"
     return "files" if layout_of(start) else "table"
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from biomark.config.schema import Cluster
+from biomark.config.sections import Cluster
 from biomark.engine.pool import Pool
 from biomark.errors import BiomarkError
 from biomark.version import __version__

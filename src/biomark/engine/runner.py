@@ -35,6 +35,7 @@ class _Runner:
         self.config, self.run, self.store, self.plan_name = config, run, store, plan_name
         self.commands = COMMANDS[: COMMANDS.index(until) + 1]
         self.settings = config.model_dump(mode="json")
+        self.settings["sources"] = {member.slug: member.data.model_dump(mode="json") for member in config.cohorts}
         self.digests: dict[str, str] = {}
         self.fresh: set[str] = set()
         self.plan_file = store.private / "plan.json"

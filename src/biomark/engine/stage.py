@@ -1,6 +1,7 @@
 """What a stage is, and what it is handed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from pydantic import TypeAdapter
 
 from biomark.config.load import input_files
-from biomark.config.schema import Config
+from biomark.config.schema import Config, Data, Member
 from biomark.engine.checkpoints import Arrays, resumable
 from biomark.engine.pool import Pool
 from biomark.engine.provenance import Provenance, provenance
@@ -31,19 +32,16 @@ Artifacts = dict[str, object]
 
 @dataclass(frozen=True)
 class Stage:
+    name: str
     make: Callable[["Run"], Artifacts]
     command: Command
     """The first command that runs it."""
     writes: tuple[str, ...]
     """The files that it may write, so that a clash with a user's is seen before any work."""
 
-    @property
-    def name(self) -> str:
-        return self.make.__name__
-
 
 def stage(command: Command, *writes: str) -> Callable[[Callable[["Run"], Artifacts]], Stage]:
-    return lambda make: Stage(make, command, writes)
+    return lambda make: Stage(make.__name__, make, command, writes)
 
 
 class Run:
@@ -62,12 +60,25 @@ class Run:
         """Of the stages so far."""
         self.places: dict[str, Path] = {}
         self.checkpoints = Path()
+        self._folder = ""
         self.file_digest = cache(input_digest)
         self._built: dict[object, tuple[Any, Trace]] = {}
 
     def path(self, artifact: str) -> Path:
-        self.traces[-1].artifacts.add(artifact)
-        return self.places[artifact]
+        self.traces[-1].artifacts.add(self._folder + artifact)
+        return self.places[self._folder + artifact]
+
+    def source_of(self, slug: str) -> Data:
+        """One cohort's `data`, read without depending on the other cohorts."""
+        self.traces[-1].settings.add(f"sources.{slug}")
+        return next(member.data for member in self._config.cohorts if member.slug == slug)
+
+    def within(self, member: Member) -> "Run":
+        """The run as one of its cohorts sees it: that cohort's settings and artifacts."""
+        self.traces[-1].settings.add("cohorts")
+        own = copy(self)
+        own.config, own._folder, own._built = watched(self._config.of(member), self.traces), member.folder, {}
+        return own
 
     def input(self, path: Path) -> Path:
         """A file outside the run folder. Those that the config names are noted without this."""

@@ -169,7 +169,7 @@ class Store:
             os.replace(self._waiting / f"{stage}.json", self._records / f"{stage}.json")
             for name in records[stage].files:
                 self._marker(name).touch()
-                (self.folder / name).parent.mkdir(exist_ok=True)
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 os.replace(self._waiting / stage / name, self.folder / name)
         self._marker(RECORD).touch()
         self.save(self.folder / RECORD, provenance)

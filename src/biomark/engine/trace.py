@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import cast
 
-from biomark.config.schema import Config, Section
+from biomark.config.base import Section
+from biomark.config.schema import Config
 
 # Sections whose keys are noted one by one, since an early stage needs only some of them.
 DIVIDED = ("data", "selection")

@@ -10,6 +10,7 @@ from biomark.engine.checkpoints import Arrays
 from biomark.evaluation.cross_validate import Fold, Mapper, cross_validate
 from biomark.evaluation.estimate import Estimate, Interval
 from biomark.evaluation.splits import plan_folds, splits_of
+from biomark.methods.arrays import membership
 from biomark.outcomes.classes import Classes
 from biomark.steps.base import Procedure, Step
 from biomark.steps.calibrate.decision import shifted, threshold
@@ -46,8 +47,11 @@ def at_cutoff(
 
 def calibrated(model: Model, data: Dataset, scores: np.ndarray, step: Step) -> Model:
     """The model with a last step that was fitted on its procedure's (repeats, samples, classes) out-of-fold scores."""
-    repeated = data.take(np.tile(np.arange(len(data)), len(scores)))
-    return model.then(step, step.fit(replace(repeated, values=Values(np.vstack(list(scores))))))
+    rows = np.arange(len(data))
+    if data.outcome.categorical:  # a batch of one class was centred, so its scores say nothing
+        rows = rows[(membership(data.batch, data.outcome.levels).sum(axis=1) > 1)[data.batch]]
+    repeated = data.take(np.tile(rows, len(scores)))
+    return model.then(step, step.fit(replace(repeated, values=Values(np.vstack(list(scores[:, rows]))))))
 
 
 def predictive_values(estimate: Estimate, prevalence: float) -> Estimate:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biomark.methods.arrays import mean_of_known
 from biomark.methods.groups import crossed
 from biomark.outcomes.base import Measures
 from biomark.study.dataset import Dataset
@@ -42,11 +43,23 @@ def compared(data: Dataset, fold: np.ndarray) -> np.ndarray:
     return cells if data.outcome.within_folds and len(data) >= fewest * (cells.max() + 1) else data.batch
 
 
+def _mean_over_cohorts(data: Dataset, scores: np.ndarray, weights: np.ndarray) -> Measures:
+    """Each cohort counts as much as another, so that a large one can't hide a failure."""
+    each = []
+    for code in np.unique(data.cohort):
+        own = data.take(rows := np.flatnonzero(data.cohort == code))
+        with np.errstate(invalid="ignore"):  # a resample can miss a small cohort
+            each.append(measure(own, own.outcome.rebased(scores[:, :, rows], own.batch), weights[rows]))
+    return {name: mean_of_known(np.array([own[name] for own in each])) for name in each[0]}
+
+
 def measure(
     data: Dataset, scores: np.ndarray, weights: np.ndarray | None = None, folds: np.ndarray | None = None
 ) -> Measures:
     """Each measure of (repeats, models, samples, outputs) scores as (models, resamples), averaged over repeats."""
     weights = np.ones((len(data), 1), np.float32) if weights is None else weights
+    if np.ptp(data.cohort):
+        return _mean_over_cohorts(data, scores, weights)
     if folds is not None and data.outcome.within_folds:
         each = [
             data.outcome.measure(own, compared(data, fold), weights) for own, fold in zip(scores, folds, strict=True)

@@ -59,6 +59,8 @@ def _plan(data: Dataset, fold: np.ndarray, rng: np.random.Generator) -> tuple[np
     gets folds of its own that ignore the outcome.
     """
     block = crossed(fold, data.batch)
+    if np.ptp(data.cohort):
+        return fold, block
     freedom = data.outcome.log_arrangements(data.subject, block)
     if freedom >= max(RICH_ENOUGH, data.outcome.log_arrangements(data.subject, data.batch) / 2):
         return fold, block

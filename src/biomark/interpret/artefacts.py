@@ -1,6 +1,6 @@
 """Ways in which a whole sample, and no gene, can differ by class: its level, its gaps and its depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from biomark.methods.arrays import correlations, mean_of_known, within_batch
 from biomark.remarks import Remarks
 from biomark.steps.normalise.level import SURVEYED, Level
+from biomark.steps.normalise.libraries import LogCpm
 from biomark.study.dataset import Dataset
 from biomark.study.study import Study
 
@@ -82,3 +83,11 @@ def find_artefacts(study: Study) -> Artefacts:
             "spread, so the figures rest on models that can't read that."
         )
     return found
+
+
+def without_artefacts(study: Study, found: Artefacts) -> Dataset:
+    """The whole cohort's values as limma would have them, unless their level or depth follows the outcome."""
+    if not (found.level or found.depth):
+        return study.shown
+    step = LogCpm(by_depth=True) if found.depth else Level(equalise_gaps=found.gaps)
+    return replace(study.data, values=step.fit(study.data).apply(study.data))

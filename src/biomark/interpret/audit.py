@@ -64,7 +64,7 @@ def audit(
     """`judge` gives the model's held-out AUC within the batches of a dataset, if the model has such a figure."""
     data, outcome, found = study.data, study.design.outcome, []
     columns = {name: study.design.samples[name].reset_index(drop=True) for name in names}
-    if len(study.design.batches) > 1:
+    if len(study.design.batches) > 1 and not study.design.cohorts:
         columns["batch"] = pd.Series([f"batch {code}" for code in data.batch])
     for name, values in columns.items():
         numbers = as_numbers(values)

@@ -52,8 +52,39 @@ def is_paired(data: Dataset) -> bool:
     return bool(pairs.sum() >= FEWEST_PAIRS and pairs.mean() >= 0.5)
 
 
-def _with_interval(effect: np.ndarray, margin: np.ndarray) -> pd.DataFrame:
+class Units:
+    """The rows of a test: each subject's mean in each class, or if `paired`, the differences within subjects."""
+
+    def __init__(self, data: Dataset, paired: bool) -> None:
+        self.unit, subject = _units(data)
+        self.values, self.first = data.values, np.unique(self.unit, return_index=True)[1]
+        self.batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
+        self.members = (np.arange(len(subject))[:, None] == self.unit) * 1.0 if len(subject) < len(data) else None
+        self.pairs = _within_subjects(subject) if paired else None
+
+    def reduced(self, values: np.ndarray) -> np.ndarray:
+        if self.members is not None:
+            with np.errstate(invalid="ignore"):
+                values = self.members @ np.nan_to_num(values) / (self.members @ ~np.isnan(values))
+        else:
+            values = values[self.first]
+        if self.pairs is not None:
+            values = np.where(np.abs(self.pairs) @ np.isnan(values) > 0, np.nan, self.pairs @ np.nan_to_num(values))
+        return values
+
+    def blocks(self) -> Blocks:
+        """Runs of probes, controls too, and which of them can be tested."""
+        everything = self.values.with_controls(np.array([], int))
+        return ((self.reduced(values), eligible(values, detected)) for values, detected in everything.blocks())
+
+
+def with_interval(effect: np.ndarray, margin: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"effect": effect, "low": effect - margin, "high": effect + margin})
+
+
+def with_hazards(table: pd.DataFrame) -> pd.DataFrame:
+    ratios = np.exp(table[["effect", "low", "high"]].clip(-700, 700))
+    return table.join(ratios.set_axis(["hazard_ratio", "hazard_low", "hazard_high"], axis=1))
 
 
 def _hazards(blocks: Blocks, outcome: Survival, batch: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
@@ -62,9 +93,7 @@ def _hazards(blocks: Blocks, outcome: Survival, batch: np.ndarray) -> tuple[pd.D
     sets = RiskSets(outcome.time, outcome.event, batch)
     fits = [sets.fit(np.where(usable, values, 0)) for values, usable in blocks]
     effect, error = np.hstack([[fit.coefficients, fit.errors] for fit in fits])
-    table = _with_interval(effect, Z * error)
-    table[["hazard_ratio", "hazard_low", "hazard_high"]] = np.exp(table.clip(-700, 700))
-    return table, 2 * ndtr(-np.abs(effect / error))
+    return with_hazards(with_interval(effect, Z * error)), 2 * ndtr(-np.abs(effect / error))
 
 
 def _moderated(
@@ -79,7 +108,7 @@ def _moderated(
 
     fit = moderated_fit(blocks, contrast, batches, means)
     largest = np.nan_to_num(np.abs(fit.coefficients)).argmax(axis=0), np.arange(len(fit.f))
-    table = _with_interval(fit.coefficients[largest], fit.margins[largest])
+    table = with_interval(fit.coefficients[largest], fit.margins[largest])
     if classes:
         table["log2_fold_change"] = table["effect"] if in_log2 else np.nan
     if len(classes) > 2:
@@ -93,31 +122,14 @@ def effects(data: Dataset, in_log2: bool, trend: bool = False) -> pd.DataFrame:
 
     With more than two classes, it is the largest contrast with the first. With `trend`, it is limma-trend.
     """
-    unit, subject = _units(data)
-    members = (np.arange(len(subject))[:, None] == unit).astype(float) if len(subject) < len(data) else None
-    pairs = _within_subjects(subject) if is_paired(data) else None
-
-    def reduced(values: np.ndarray) -> np.ndarray:
-        if members is not None:
-            with np.errstate(invalid="ignore"):
-                values = members @ np.nan_to_num(values) / (members @ ~np.isnan(values))
-        else:
-            values = values[np.argsort(unit)]
-        if pairs is not None:
-            values = np.where(np.abs(pairs) @ np.isnan(values) > 0, np.nan, pairs @ np.nan_to_num(values))
-        return values
-
-    everything = data.values.with_controls(np.array([], int))
-
-    blocks = ((reduced(values), eligible(values, detected)) for values, detected in everything.blocks())
+    units = Units(data, is_paired(data))
     if isinstance(outcome := data.outcome, Survival):
-        first = np.unique(unit, return_index=True)[1]
-        table, p_value = _hazards(blocks, outcome.take(first), data.batch[first])
+        table, p_value = _hazards(units.blocks(), outcome.take(units.first), data.batch[units.first])
     else:
-        batches = (data.batch[:, None] == np.unique(data.batch)).astype(float)
         classes = outcome.names if isinstance(outcome, Classes) else []
         means = mean_of_known(data.values.read()) if trend else None
-        table, p_value = _moderated(blocks, reduced(outcome.contrast()), reduced(batches), classes, in_log2, means)
+        contrast, batches = units.reduced(outcome.contrast()), units.reduced(units.batches)
+        table, p_value = _moderated(units.blocks(), contrast, batches, classes, in_log2, means)
     adjusted = adjust(p_value)
     supported = adjusted <= FDR
     supported[data.values.controls] = False

@@ -81,7 +81,7 @@ def _inverse(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (vectors * (kept / np.where(kept, strengths, 1))[:, None]) @ vectors.swapaxes(1, 2), kept.sum(axis=1)
 
 
-def _least_squares(values: np.ndarray, design: np.ndarray, tested: int) -> np.ndarray:
+def least_squares(values: np.ndarray, design: np.ndarray, tested: int) -> np.ndarray:
     """Rows of coefficients, their unscaled variances, the sum that they explain, the residual sum and its df.
 
     Each probe is fitted on the samples in which it has a value. The first `tested` columns are the contrasts.
@@ -115,7 +115,7 @@ def moderated_fit(
     """
     contrast = contrast[:, 1:] if contrast.shape[1] > 1 else contrast
     design, tested = np.hstack([contrast, nuisance]), contrast.shape[1]
-    found = np.hstack([np.where(ok, _least_squares(values, design, tested), np.nan) for values, ok in blocks])
+    found = np.hstack([np.where(ok, least_squares(values, design, tested), np.nan) for values, ok in blocks])
     found[:, found[-1] < 1] = np.nan
     coefficients, unscaled, (explained, residual, df) = np.split(found, [tested, 2 * tested])
     variances, usable = np.maximum(residual, 0) / df, ~np.isnan(df)

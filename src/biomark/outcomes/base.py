@@ -66,6 +66,10 @@ class Outcome(ABC):
     def describe(self, scores: np.ndarray) -> dict[str, np.ndarray]:
         """The columns that show a user a model's (samples, outputs) scores."""
 
+    def rebased(self, scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        """(..., samples, outputs) scores as they are judged in a cohort that was standardised on its own."""
+        return scores
+
     def score_interval(
         self, name: str, value: float, subject: np.ndarray, batch: np.ndarray, share: float
     ) -> tuple[float, float]:

@@ -45,6 +45,12 @@ class Continuous(Measured):
     def describe(self, scores: np.ndarray) -> dict[str, np.ndarray]:
         return {"prediction": scores[:, 0]}
 
+    def rebased(self, scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        """Such a cohort's own mean is lost with that of its genes, so only departures from it are judged."""
+        errors = np.moveaxis(scores - self.contrast(), -2, 0)
+        centred = within_batch(errors.reshape(len(batch), -1), batch).reshape(errors.shape)
+        return self.contrast() + np.moveaxis(centred, 0, -2)
+
     def measure(self, scores: np.ndarray, batch: np.ndarray, weights: np.ndarray) -> Measures:
         errors, total = scores[..., 0] - self.values, weights.sum(axis=0)
         squares, spread = errors**2 @ weights, within_batch(self.contrast(), batch)[:, 0] ** 2 @ weights

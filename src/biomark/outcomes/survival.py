@@ -24,6 +24,8 @@ class Survival(Measured):
     horizons: list[float] = field(default_factory=list)
     name: str = "time"
     unit: str = ""
+    cohort: np.ndarray | None = None
+    """Each cohort has a hazard of its own."""
 
     primary = "concordance"
     within_folds = True
@@ -54,7 +56,11 @@ class Survival(Measured):
 
     def contrast(self) -> np.ndarray:
         """Martingale residuals: each sample's events, less those expected by its time."""
-        return (self.event - cumulative_hazard(self.time, self.event, np.ones(len(self.time)), self.time))[:, None]
+        cohort, residuals = np.zeros(len(self.time)) if self.cohort is None else self.cohort, self.event * 1.0
+        for rows in cohort == np.unique(cohort)[:, None]:
+            time = self.time[rows]
+            residuals[rows] -= cumulative_hazard(time, self.event[rows], np.ones(len(time)), time)
+        return residuals[:, None]
 
     def observed(self) -> dict[str, np.ndarray]:
         return {"time": self.time, "event": self.event.astype(int)}

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from biomark.config.schema import Data
 from biomark.data.annotation import genes_of
 from biomark.data.cohort import Cohort
 from biomark.data.counts import could_be_counts
@@ -17,7 +18,11 @@ from biomark.methods.arrays import mean_of_known
 from biomark.methods.sketches import Sketches
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs, StoredModel
+from biomark.steps.normalise.cohort import standardised_genes
 from biomark.steps.normalise.libraries import Libraries
+from biomark.study.controls import control_columns
+from biomark.study.dataset import make_samples
+from biomark.study.values import Values
 
 MOST_ABSENT, MOST_ABSENT_OF_MANY = 0.2, 0.5
 MANY_PROBES = 1000
@@ -103,6 +108,20 @@ def _gather(cohort: Cohort, found: list[list[int]], scale: str, floor: float) ->
         if len(columns) != 1:
             values[:, at] = mean_of_known(to_log2(cohort.values[:, columns], scale, floor), axis=1)
     return values
+
+
+def as_genes(cohort: Cohort, data: Data, remarks: Remarks) -> Cohort:
+    """The cohort as each training cohort of a pooled model was prepared."""
+    assert cohort.annotation is not None
+    values, order = np.require(cohort.values, requirements="W"), cohort.probes.argsort()
+    scale = choose_scale(values, data.scale, cohort.scale, Remarks())
+    mask_non_values(values, cohort.probes, cohort.samples.index, scale, remarks)
+    values = values[:, order] if scale == "counts" else to_log2(values[:, order], scale, data.floor)
+    matrix = Values(values, floor=np.log2(data.floor) if scale == "linear" else -np.inf)
+    matrix = matrix.with_controls(control_columns(cohort.probes[order], Remarks()))
+    samples = make_samples(matrix, np.zeros(len(values), int))
+    genes = standardised_genes(samples, cohort.annotation.iloc[order], scale == "counts")
+    return Cohort(genes.z.astype(float), genes.names, cohort.samples)
 
 
 def _from_counts(stored: StoredModel, counts: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from biomark.data.subjects import ROW, Unread, numbers, read_subjects
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
 from biomark.methods.sketches import Sketches
-from biomark.prediction.alignment import aligned_log2
+from biomark.prediction.alignment import aligned_log2, as_genes
 from biomark.prediction.ranges import check_range
 from biomark.remarks import Remarks
 from biomark.steps.model_file import Inputs, StoredModel
@@ -59,6 +59,14 @@ class Scored:
     table: pd.DataFrame
 
 
+def _check_size(samples: int) -> None:
+    if samples < FEWEST_TO_STANDARDISE:
+        raise BiomarkError(
+            f"Standardising a cohort on its own, as --standardise and a model of several cohorts do, needs at least "
+            f"{FEWEST_TO_STANDARDISE} samples, of both classes. Give the whole cohort."
+        )
+
+
 def _read_matrix(model: StoredModel, request: Request) -> Read:
     inputs = model.inputs
     # Symbols are worth a download only if the ids fail.
@@ -71,7 +79,11 @@ def _read_matrix(model: StoredModel, request: Request) -> Read:
     if request.keep:
         rows = metadata.index.get_indexer(request.keep(metadata))
         cohort = replace(cohort, values=cohort.values[rows], samples=metadata.iloc[rows])
-    values, sketched = aligned_log2(model, cohort, data.scale, request.standardise, remarks, request.sketches)
+    scale = data.scale
+    if inputs.pooled:
+        _check_size(len(cohort.samples))
+        cohort, scale = as_genes(cohort, data, remarks), "as_is"
+    values, sketched = aligned_log2(model, cohort, scale, request.standardise, remarks, request.sketches)
     return Read(metadata, cohort.samples, values, sketched, remarks)
 
 
@@ -106,10 +118,7 @@ def read_source(model: StoredModel, request: Request) -> Read:
 
 
 def _own_z_scores(values: np.ndarray, remarks: Remarks) -> np.ndarray:
-    if len(values) < FEWEST_TO_STANDARDISE:
-        raise BiomarkError(
-            f"Standardising a cohort on its own needs at least {FEWEST_TO_STANDARDISE} samples, of both classes."
-        )
+    _check_size(len(values))
     remarks.note("The cohort was standardised on its own, blind to class, so each score depends on the other samples.")
     centred = values - mean_of_known(values)
     return centred / np.maximum(np.sqrt(mean_of_known(centred**2)), 1e-12)
@@ -151,6 +160,7 @@ def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndar
 
 
 def score(model: StoredModel, request: Request) -> Scored:
+    request = replace(request, standardise=request.standardise or model.inputs.pooled)
     read = read_source(model, request)
     if request.standardise:
         return score_read(model, read, True, np.full(len(read.values), -1))

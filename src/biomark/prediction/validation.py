@@ -83,13 +83,15 @@ def _shown(data: Dataset, trained: Outcome, estimate: Estimate) -> tuple[Results
 
 def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     config = run.config
+    if config.cohorts:
+        raise BiomarkError("A validation takes one cohort, under 'data'. Run it once for each.")
     run.provisional = not Path(config.data.source).is_file() or bool(config.data.platform)  # downloads may improve
 
     def labelled(samples: pd.DataFrame) -> list[str]:
         return choose_samples(config, samples)[0].index.tolist()
 
     _check_kind(config, model.outcome)
-    standardise = config.standardise or model.inputs.standardise
+    standardise = config.standardise or model.inputs.standardise or model.inputs.pooled
     folder = RunFolder(run, run.input(path).parent)
     sketches = model.sketches or folder.sketches(model.inputs)
     read = read_source(model, Request(config.data, run.offline, standardise, keep=labelled, sketches=sketches))
@@ -120,6 +122,8 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     outcome, scores = design.target, scored.scores[known]
     if isinstance(model.outcome, Classes):
         outcome = _in_the_models_terms(config, design, model.outcome.names)
+    if model.inputs.pooled:
+        scores = outcome.rebased(scores, design.batch)
     data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)
     (estimate,), _ = estimates(data, scores[None, None], share=1)
     if outcome.categorical and estimate["auc"].low > 0.5 > min(

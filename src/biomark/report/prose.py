@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, sel
 
 from biomark import registry
 from biomark.errors import count, listing
+
+
+def in_prose(items: Iterable[object], last: str = "and") -> str:
+    *others, final = map(str, items)
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 @cache
@@ -19,6 +25,7 @@ def environment() -> Environment:
     found.filters |= {
         "count": count,
         "listing": listing,
+        "prose": in_prose,
         "spec": format,
         "precise": lambda each: f"{each.value:z.3f} ({each.low:z.3f} to {each.high:z.3f})",
         "label": lambda name: registry.find(name).label,

@@ -51,6 +51,11 @@ class Inputs:
     clinical: dict[str, list[str]] = field(default_factory=dict)
     """The clinical fields that it takes, each with its categories, or none for a number."""
 
+    @property
+    def pooled(self) -> bool:
+        """Whether it was learned from several cohorts, and so takes the genes of a cohort standardised on its own."""
+        return self.scale == "standardised"
+
 
 @dataclass(frozen=True)
 class StoredModel:

@@ -71,12 +71,14 @@ def make_dataset(
     batch: np.ndarray | None = None,
     covariates: dict[str, np.ndarray] | None = None,
     seed: int = 0,
+    cohort: np.ndarray | None = None,
 ) -> Dataset:
-    """One cohort. By default each sample is a subject of its own, and all are in one batch."""
+    """By default each sample is a subject of its own, and all are in one batch of one cohort."""
     zeros = np.zeros(len(values), int)
     subject = np.arange(len(values)) if subject is None else subject
     batch = zeros if batch is None else batch
-    return Dataset(values, batch, zeros, covariates or {}, outcome, subject, _fingerprints(values), seed)
+    cohort = zeros if cohort is None else cohort
+    return Dataset(values, batch, cohort, covariates or {}, outcome, subject, _fingerprints(values), seed)
 
 
 def make_samples(

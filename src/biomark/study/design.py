@@ -8,7 +8,7 @@ import pandas as pd
 from biomark.config.schema import Column, Config, Labels
 from biomark.data.cells import folded
 from biomark.data.subjects import ROW
-from biomark.errors import BiomarkError, count, listing, suggestion
+from biomark.errors import BiomarkError, TooFew, count, listing, suggestion
 from biomark.methods.arrays import codes_of, membership
 from biomark.methods.groups import joined
 from biomark.outcomes.base import Outcome
@@ -40,6 +40,8 @@ class Design:
     """What the values added to `groups` or `batch`: a field, or None for repeats that no field names."""
     measured: Survival | Continuous | None = None
     """An outcome that is no class. `outcome` then holds its two strata."""
+    cohorts: tuple[str, ...] = ()
+    """Their names, if there are several."""
 
     @property
     def target(self) -> Outcome:
@@ -173,12 +175,12 @@ def check_sizes(design: Design, cause: str = "") -> None:
     if design.measured:
         check_subjects(design.measured, design.subjects, cause)
         if sizes.min() < FEWEST_SUBJECTS:
-            raise BiomarkError(
+            raise TooFew(
                 f"The outcome hardly varies: '{design.outcome.names[sizes.argmin()]}' holds for only "
                 f"{count(sizes.min(), 'independent subject')}. {cause}Add samples, or check that column."
             )
     if sizes.min() < FEWEST_SUBJECTS:
-        raise BiomarkError(
+        raise TooFew(
             f"Too few samples for any estimate: class '{design.outcome.names[sizes.argmin()]}' has "
             f"{count(sizes.min(), 'independent subject')}, and each class needs at least {FEWEST_SUBJECTS}. "
             f"{cause}Add samples, or merge or leave out that class with labels.case and labels.control."

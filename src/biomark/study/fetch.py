@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from biomark.config.schema import Data
 from biomark.data.source import load
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import count
@@ -17,6 +18,7 @@ from biomark.remarks import Remarks
 OWN_SAMPLE_COLUMN = "sample (column)"
 # The scale that the file declares is kept apart, so that a new annotation redoes no arithmetic.
 SCALE = "parts/declared_scale.json"
+FILES = ("expression.parquet", "samples.parquet", "annotation.parquet", "source.json", SCALE)
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,7 @@ def samples_from(artifact: pd.DataFrame) -> pd.DataFrame:
     return artifact.astype(object).set_index("sample").rename_axis(None).rename(columns={OWN_SAMPLE_COLUMN: "sample"})
 
 
-@stage("fetch", "expression.parquet", "samples.parquet", "annotation.parquet", "source.json", SCALE)
-def fetch(run: Run) -> Artifacts:
-    data = run.config.data
+def fetched(run: Run, data: Data) -> Artifacts:
     loaded = load(data, run.offline)
     cohort, remarks = loaded.cohort, Remarks()
     assert cohort.annotation is not None
@@ -57,6 +57,11 @@ def fetch(run: Run) -> Artifacts:
         "source.json": Source(remarks + cohort.remarks, cohort.platform),
         SCALE: [cohort.scale],
     }
+
+
+@stage("fetch", *FILES)
+def fetch(run: Run) -> Artifacts:
+    return fetched(run, run.config.data)
 
 
 def stored_samples(run: Run) -> pd.DataFrame:

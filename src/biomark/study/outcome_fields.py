@@ -7,7 +7,7 @@ import pandas as pd
 
 from biomark.config.schema import Column, Event, Target
 from biomark.data.cells import folded, words
-from biomark.errors import BiomarkError, count, listing, suggestion
+from biomark.errors import BiomarkError, TooFew, count, listing, suggestion
 from biomark.outcomes.continuous import Continuous
 from biomark.outcomes.survival import Survival
 from biomark.remarks import Remarks
@@ -76,7 +76,7 @@ def _survival(setting: Target, samples: pd.DataFrame, remarks: Remarks) -> tuple
     known = ~np.isnan(time) & ~cells.map(is_unknown).to_numpy(bool)
     time, event = time[known], cells.map(folded).isin(set(map(folded, marks))).to_numpy()[known]
     if event.sum() < FEWEST:
-        raise BiomarkError(
+        raise TooFew(
             f"Too few events for any estimate: {setting.event} has {event.sum()}, and at least {FEWEST} are needed. "
             f"Its values are {describe(cells)}. Add samples, or name more values under outcome.event.value."
         )
@@ -120,7 +120,7 @@ def check_subjects(outcome: Survival | Continuous, subjects: np.ndarray, cause: 
     survival = isinstance(outcome, Survival)
     found = len(np.unique(subjects[outcome.event] if isinstance(outcome, Survival) else subjects))
     if found < FEWEST:
-        raise BiomarkError(
+        raise TooFew(
             f"Too few {'events' if survival else 'samples'} for any estimate: {count(found, 'independent subject')} "
             f"{'had one' if survival else 'have the outcome'}, and at least {FEWEST} are needed. {cause}Add samples."
         )

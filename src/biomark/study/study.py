@@ -9,7 +9,6 @@ from biomark.data.scale import settle_scale, to_linear, to_log2
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.duplicates import PROBES_COMPARED, duplicate_pairs
-from biomark.study.clinical import training_fields
 from biomark.study.controls import control_columns
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, check_sizes, join_duplicates
@@ -74,8 +73,7 @@ def _refined(run: Run, design: Design, values: np.ndarray, unit: Unit) -> Design
 
 
 def _dataset(run: Run, design: Design, values: Values) -> Dataset:
-    fields = training_fields(run.config.clinical, design)
-    return make_dataset(values, design.target, design.subjects, design.batch, fields, run.config.cv.seed)
+    return make_dataset(values, design.target, design.subjects, design.batch, seed=run.config.cv.seed)
 
 
 def _count_study(run: Run, design: Design, counts: np.ndarray, probes: pd.Index, unit: Unit) -> Study:
@@ -87,7 +85,8 @@ def _count_study(run: Run, design: Design, counts: np.ndarray, probes: pd.Index,
     normalised = cohort_log_cpm(counts, design.target)
     design.remarks.note(
         f"{len(normalised.probes):,} of {count(len(probes), 'gene')} pass edgeR's filter. Each fold filters its "
-        "training samples afresh, and normalises them by TMM."
+        "training samples afresh, and normalises them by TMM.",
+        "scale",
     )
     design, controls = _refined(run, design, normalised.read(), "log2"), control_columns(probes, design.remarks)
     if unit == "linear":

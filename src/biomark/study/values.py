@@ -71,6 +71,7 @@ class Values:
         return result
 
     def _finish(self, raw: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        raw = raw.astype(float, copy=False)
         for operation, by in self._changes:
             operation(raw, by[rows], raw)
         return raw

@@ -1,10 +1,12 @@
 """Storing a model with what `predict` needs to know of its training data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from biomark.engine.stage import Run
 from biomark.methods.arrays import mean_of_known
-from biomark.methods.sketches import Sketches, sketch, spread
+from biomark.methods.sketches import MOST_PROBES, Sketches, sketch, spread
 from biomark.steps.learn.clinical import WithFields
 from biomark.steps.learn.ridge import Linear
 from biomark.steps.model import Model
@@ -27,7 +29,11 @@ def _log_moments(values: np.ndarray) -> tuple[float, float] | None:
 
 def _sketches(run: Run, study: Study) -> Sketches:
     data, is_panel = study.shown, study.unit == "analyte"
-    probes = data.values.probes[spread(len(data.values.probes))]
+    probes = data.values.probes
+    if study.design.cohorts:  # those that the most cohorts have
+        known = np.concatenate([detected for _, detected in data.values.blocks()])
+        probes = probes[known >= np.sort(known)[-MOST_PROBES:][0]]
+    probes = probes[spread(len(probes))]
     values = np.log2(data.values.read(probes)) if study.unit == "linear" else data.values.read(probes)
     symbols = _symbols(run, study, probes)
     return sketch(values, data.subject, data.batch, study.probes[probes].tolist(), symbols, one_unit=not is_panel)
@@ -77,5 +83,8 @@ def export(run: Run, study: Study, model: Model) -> str:
         clinical=choices_of(study.data.covariates) if any(isinstance(step, WithFields) for step in model.steps) else {},
         logs=[_log_moments(column) for column in values.T] if study.unit == "analyte" else None,
     )
+    if study.design.cohorts:
+        units = [1.0] * len(probes)
+        inputs = replace(inputs, mean=[0.0] * len(probes), sd=units, spread=units, batches=[])
     outcome = study.data.outcome.take(probes[:0])
     return StoredModel(run.config.analysis, outcome, inputs, model, _sketches(run, study)).text()

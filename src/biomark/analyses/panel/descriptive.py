@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
-from biomark.config.schema import Panel
+from biomark.config.sections import Panel
 from biomark.methods import roc
 from biomark.methods.panel.components import Components, bartlett, kmo, parallel_analysis
 from biomark.methods.panel.models import Models

@@ -7,17 +7,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from biomark.analyses.cohorts.results import meta_analysis
 from biomark.analyses.signature.selection import probe_table
 from biomark.analyses.signature.study import first_steps, load_artefacts, load_study, named_probes
 from biomark.analyses.signature.winner import SEARCH, Search, search_with_headline
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.search import final_probes
+from biomark.interpret.artefacts import without_artefacts
 from biomark.interpret.effects import effects
 from biomark.interpret.stability import Stability, stability
 from biomark.outcomes.base import Outcome
 from biomark.steps.learn.ridge import leading_probes
 from biomark.steps.model import prepared
-from biomark.steps.normalise.libraries import LogCpm
 from biomark.steps.select.base import Ranked, Selector
 from biomark.study.dataset import Dataset
 from biomark.study.fetch import stored_annotation
@@ -30,17 +31,17 @@ def both_formats(name: str, table: pd.DataFrame) -> Artifacts:
     return {f"{name}.parquet": table, f"{name}.tsv": table}
 
 
-@stage("rank", "effects.parquet", "effects.tsv")
+@stage("rank", "effects.parquet", "effects.tsv", "cohort_effects.parquet", "cohort_effects.tsv")
 def probe_effects(run: Run) -> Artifacts:
-    """Of the values as they were given, as limma would have them, unless their level or depth follows class."""
-    study, found = run.once(load_study), run.once(load_artefacts)
-    data = study.shown
-    if found.level or found.depth:
-        step = LogCpm(by_depth=True) if found.depth else run.once(first_steps)[0]
-        data = replace(data, values=step.fit(study.data).apply(study.data))
-    table = effects(data, study.scale != "as_is", trend=study.scale == "counts").set_axis(data.values.probes)
-    table = table.reindex(range(len(study.probes))).assign(supported=lambda rows: rows["supported"].eq(True))
-    return both_formats("effects", run.once(stored_annotation).reset_index().join(table))
+    study, others = run.once(load_study), {}
+    if study.design.cohorts:
+        table, each = meta_analysis(run)
+        others = both_formats("cohort_effects", each)
+    else:
+        data = without_artefacts(study, run.once(load_artefacts))
+        table = effects(data, study.scale != "as_is", trend=study.scale == "counts").set_axis(data.values.probes)
+        table = table.reindex(range(len(study.probes))).assign(supported=lambda rows: rows["supported"].eq(True))
+    return both_formats("effects", run.once(stored_annotation).reset_index().join(table)) | others
 
 
 def _listed(run: Run, ranked: Ranked) -> pd.DataFrame:

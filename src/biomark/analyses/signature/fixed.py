@@ -14,6 +14,7 @@ from biomark.evaluation.permutation import USUAL
 from biomark.evaluation.search import Candidate
 
 FIXED, FIXED_CALLS = "parts/fixed.json", "parts/fixed_calls.npy"
+QUICK_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,5 @@ def fixed_test(run: Run) -> Artifacts:
     if run.config.headline == "search":
         return {TEST: [None]}
     procedure, data = run.once(fixed_procedures)[0], run.once(load_study).data
-    return permute_procedure(run, procedure, data, run.once(load_folds), together=USUAL + 1, slow=False)
+    slow = len(data) > QUICK_SAMPLES
+    return permute_procedure(run, procedure, data, run.once(load_folds), 100 if slow else USUAL + 1, slow)

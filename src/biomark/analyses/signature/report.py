@@ -5,11 +5,10 @@ import pandas as pd
 
 from biomark.analyses.common.summary import Summary
 from biomark.analyses.signature import figures
-from biomark.analyses.signature.fixed import FIXED_CALLS
 from biomark.analyses.signature.score_table import rank_scores
 from biomark.analyses.signature.study import first_steps, load_study
 from biomark.analyses.signature.summary import Results
-from biomark.analyses.signature.winner import search_with_headline, winners_scores
+from biomark.analyses.signature.winner import headline_scores
 from biomark.data.annotation import gene_names
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.interpret.risk_groups import CURVES
@@ -20,7 +19,6 @@ from biomark.report.figures import roc_and_confusion
 from biomark.report.outcomes import observed_against_predicted, survival_curves
 from biomark.report.page import heading, render
 from biomark.report.prose import template
-from biomark.steps.calibrate.decision import shifted, threshold
 from biomark.steps.normalise.scaling import Scaling
 from biomark.study.study import Study
 
@@ -69,10 +67,7 @@ def _heat_map(study: Study, top: pd.DataFrame) -> str:
 @stage("report", "report.html")
 def report(run: Run) -> Artifacts:
     study, results, summary = run.once(load_study), run.load("summary.json", Results), run.load("summary.json", Summary)
-    table, leader = run.table("biomarkers.parquet"), search_with_headline(run)
-    scores = (winners_scores(run, leader) if leader else run.array(FIXED_CALLS))[0]
-    if leader and run.config.cutoff:
-        scores = shifted(scores, threshold(scores, study.design.outcome.codes, run.config.cutoff))
+    table, scores = run.table("biomarkers.parquet"), headline_scores(run)[0]
     drawn = figures.chromosomes(table)
     drawn["pca"], outliers = _components(study)
     outcome, measure = study.data.outcome, heading(study.data.outcome.primary)

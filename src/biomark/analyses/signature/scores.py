@@ -59,6 +59,8 @@ def _prediction_tables(
     rows = candidate_table(candidates).iloc[np.repeat(np.arange(len(candidates)), len(design.ids))]
     for repeat, codes in enumerate(folds):
         table = rows.assign(repeat=repeat + 1, fold=codes[sample] + 1, sample=design.samples.index[sample])
+        if design.cohorts:
+            table["cohort"] = np.array(design.cohorts, object)[codes[sample]]
         observed = design.target.take(sample).observed()
         yield table.assign(**observed, **design.target.describe(scores[repeat].reshape(len(sample), -1)))
 

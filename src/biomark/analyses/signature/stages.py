@@ -1,5 +1,7 @@
 """The stages of a signature run."""
 
+from biomark.analyses.cohorts.fetch import fetch_stages
+from biomark.analyses.cohorts.pool import shared_genes
 from biomark.analyses.signature.biomarkers import biomarkers, probe_effects, search_biomarkers
 from biomark.analyses.signature.clinical import clinical_gain, clinical_scores
 from biomark.analyses.signature.fixed import fixed_estimate, fixed_test
@@ -18,7 +20,8 @@ OF_THE_SEARCH = (entropy, selection, search_scores, winner, search_biomarkers)
 
 def stages(config: Config) -> list[Stage]:
     everything = [
-        *(fetch, folds, entropy, amplitudes, selection),
+        *([*fetch_stages(config), shared_genes] if config.cohorts else [fetch]),
+        *(folds, entropy, amplitudes, selection),
         *(fixed_scores, clinical_scores, search_scores, score_tables),
         *(fixed_estimate, fixed_test, clinical_gain, winner),
         *(probe_effects, search_biomarkers, biomarkers, models, summary),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from biomark.analyses.cohorts.pool import load_pool
 from biomark.analyses.common.folds import make_folds
 from biomark.config.schema import Config
 from biomark.data.annotation import genes_of
@@ -20,6 +21,7 @@ from biomark.steps.base import Procedure
 from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
 from biomark.steps.normalise.level import FEWEST_PROBES, Level
 from biomark.steps.normalise.libraries import LogCpm
+from biomark.study.clinical import training_fields
 from biomark.study.design import explain_lopsided_batches, make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.study import Study, expression_study
@@ -46,19 +48,23 @@ def _as_published(run: Run) -> Study:
     return replace(study, data=replace(study.data, order=None))
 
 
-def load_study(run: Run) -> Study:
-    if run.config.protocol == "published":
-        return _as_published(run)
-    design = make_design(run.config, stored_samples(run))
-    if len(design.outcome.names) > 2 and (run.config.cutoff or run.config.prevalence):
-        raise BiomarkError("'cutoff' and 'prevalence' need two classes. Name labels.case and labels.control.")
-    if design.measured:
-        design.remarks.note("The paper's search needs classes, so only the fixed model is run.")
-    study = expression_study(run, design, "log2")
+def _one_cohort(run: Run) -> Study:
+    study = expression_study(run, make_design(run.config, stored_samples(run)), "log2")
     if len(study.design.batches) > 1:
         study.design.remarks.note("Batches are centred on their training samples, and scores are judged within batch.")
         explain_lopsided_batches(study.design)
+    if study.design.measured:
+        study.design.remarks.note("The paper's search needs classes, so only the fixed model is run.")
     return study
+
+
+def load_study(run: Run) -> Study:
+    if run.config.protocol == "published":
+        return _as_published(run)
+    study = run.once(load_pool).study if run.config.cohorts else _one_cohort(run)
+    if len(study.design.outcome.names) > 2 and (run.config.cutoff or run.config.prevalence):
+        raise BiomarkError("'cutoff' and 'prevalence' need two classes. Name labels.case and labels.control.")
+    return replace(study, data=replace(study.data, covariates=training_fields(run.config.clinical, study.design)))
 
 
 def load_folds(run: Run) -> np.ndarray:
@@ -66,7 +72,8 @@ def load_folds(run: Run) -> np.ndarray:
 
 
 def load_artefacts(run: Run) -> Artefacts:
-    if run.config.protocol == "published":
+    """Each of several cohorts has had its own dealt with."""
+    if run.config.protocol == "published" or run.config.cohorts:
         return Artefacts(False, False, False, Remarks())
     return find_artefacts(run.once(load_study))
 
@@ -74,6 +81,8 @@ def load_artefacts(run: Run) -> Artefacts:
 def first_steps(run: Run) -> Procedure:
     """What every procedure of this run starts with."""
     found, probes = run.once(load_artefacts), len(run.once(load_study).probes)
+    if run.config.cohorts:
+        return ()
     if run.once(load_study).scale == "counts":
         return (LogCpm(run.once(named_probes), found.depth, assay=bool(run.config.variables)),)
     by_default = probes >= FEWEST_PROBES and run.config.protocol != "published" and not run.config.variables
@@ -149,6 +158,6 @@ def load_candidates(run: Run) -> list[Candidate]:
         classifiers = [name for name in classifiers if name in PAPER_CLASSIFIERS]
         if not classifiers:
             raise BiomarkError(f"The published protocol has only these classifiers: {listing(PAPER_CLASSIFIERS)}.")
-    elif run.once(load_artefacts).gaps or run.once(load_artefacts).depth:
+    elif run.config.cohorts or run.once(load_artefacts).gaps or run.once(load_artefacts).depth:
         classifiers = [name for name in classifiers if name in LINEAR] or [LINEAR[-1]]
     return _candidates(run, classifiers)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from biomark.analyses.cohorts.results import LeftOut, left_out
 from biomark.analyses.common.folds import note_fewer_folds
 from biomark.analyses.common.significance import stored_test
 from biomark.analyses.common.summary import Rows, rows, summarise
@@ -13,7 +14,14 @@ from biomark.analyses.signature.fixed import FIXED, Fixed, Size
 from biomark.analyses.signature.models import FORMULA, Formula
 from biomark.analyses.signature.scores import FIXED_SCORES
 from biomark.analyses.signature.study import load_artefacts, load_folds, load_study
-from biomark.analyses.signature.winner import Choice, Search, load_correction, search_with_headline, stored_search
+from biomark.analyses.signature.winner import (
+    Choice,
+    Search,
+    headline_scores,
+    load_correction,
+    search_with_headline,
+    stored_search,
+)
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.decisions import predictive_values
 from biomark.evaluation.estimate import Estimate, Interval, estimates
@@ -57,6 +65,7 @@ class Results:
     fixed: Tested
     search: Search | None
     clinical: Added | None
+    cohorts: list[LeftOut]
     risk_groups: RiskGroups | None
     candidates: int
     selectors: dict[str, Choice]
@@ -111,6 +120,7 @@ def summary(run: Run) -> Artifacts:
         fixed=fixed,
         search=search,
         clinical=run.load(CLINICAL, Added) if config.clinical else None,
+        cohorts=left_out(run, headline_scores(run)) if config.cohorts else [],
         risk_groups=groups,
         candidates=search.candidates if search else 0,
         selectors=search.selectors if search else {},
@@ -125,7 +135,7 @@ def summary(run: Run) -> Artifacts:
             sizes=own.sizes,
         ),
         supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
-        paired=is_paired(study.data),
+        paired=is_paired(study.data) and not config.cohorts,
         stability=run.load(STABILITY, list[Stability | None])[0],
         covariates=audited,
         known_genes=known_overlap(run, table, remarks),

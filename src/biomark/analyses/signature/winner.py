@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from biomark.analyses.signature.fixed import FIXED_CALLS
 from biomark.analyses.signature.score_table import rank_scores
 from biomark.analyses.signature.scores import FIXED_SCORES, SEARCH_SCORES
 from biomark.analyses.signature.study import first_steps, load_candidates, load_folds, load_study
@@ -12,6 +13,7 @@ from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.estimate import Estimate, Interval
 from biomark.evaluation.permutation import Permutations, permutation_test
 from biomark.evaluation.search import Candidate, Correction
+from biomark.steps.calibrate.decision import shifted, threshold
 from biomark.study.dataset import Dataset
 
 SEARCH = "parts/search.json"
@@ -78,3 +80,11 @@ def search_with_headline(run: Run) -> Search | None:
 def winners_scores(run: Run, search: Search) -> np.ndarray:
     """(repeats, samples, classes), out of fold."""
     return run.array(SEARCH_SCORES)[:, run.once(load_candidates).index(search.winner)]
+
+
+def headline_scores(run: Run) -> np.ndarray:
+    """(repeats, samples, outputs), out of fold, with any cutoff moved to 0.5."""
+    if not (leader := search_with_headline(run)):
+        return run.array(FIXED_CALLS)
+    scores, y = winners_scores(run, leader), run.once(load_study).data.outcome.levels
+    return shifted(scores, threshold(scores[0], y, run.config.cutoff)) if run.config.cutoff else scores

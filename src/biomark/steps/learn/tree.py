@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
-from biomark.config.schema import Trees
+from biomark.config.sections import Trees
 from biomark.outcomes.targets import Targets
 from biomark.steps.base import Fitted, Probes, Step
 from biomark.study.dataset import Dataset, Samples

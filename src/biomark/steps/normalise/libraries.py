@@ -60,10 +60,11 @@ class Libraries(Fitted):
 class _Training:
     """The expressed genes of some training samples, and those samples' sizes by TMM."""
 
-    def __init__(self, data: Dataset, by_depth: bool) -> None:
+    def __init__(self, data: Samples, by_depth: bool) -> None:
         rows = [row for _, row in data.values.rows()]
         libraries = data.values.libraries()
-        kept = expressed(rows, libraries, smallest_group(data.outcome))
+        group = smallest_group(data.outcome) if isinstance(data, Dataset) else max(len(data) // 4, 1)
+        kept = expressed(rows, libraries, group)
         kept[data.values.controls] = False
         if not kept.any():
             raise no_gene()
@@ -105,11 +106,11 @@ class LogCpm(Step):
     fitted = Libraries
     blind = True
 
-    def fit(self, data: Dataset) -> Libraries:
+    def fit(self, data: Samples) -> Libraries:
         return self.fit_together([self], data)[0]
 
     @classmethod
-    def fit_together(cls, steps: Sequence[Self], data: Dataset) -> list[Libraries]:
+    def fit_together(cls, steps: Sequence[Self], data: Samples) -> list[Libraries]:
         trainings = {by_depth: _Training(data, by_depth) for by_depth in {step.by_depth for step in steps}}
         return [step._frozen(trainings[step.by_depth]) for step in steps]
 

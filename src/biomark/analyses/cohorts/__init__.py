@@ -1,0 +1,1 @@
+"""A signature of several cohorts, each left out in turn."""
