@@ -66,10 +66,10 @@ $(PAPER)/published.done $(PAPER)/in_fold.done: $(PAPER)/%.done: configs/autism.y
 $(PAPER)/report.html: $(PAPER)/published.done $(PAPER)/in_fold.done $(ASSEMBLY)
 	$(BIN)/python paper/assemble.py $(PAPER) $(PAPER)/published $(PAPER)/in_fold
 
-$(CONTROL)/noise/expression.parquet: paper/noise.py | $(BIOMARK)
+$(CONTROL)/noise/simulated_noise.parquet: paper/noise.py | $(BIOMARK)
 	$(BIN)/python paper/noise.py $(@D)
 
-$(CONTROL)/report.html: $(CONTROL)/noise/expression.parquet $(ASSEMBLY)
+$(CONTROL)/report.html: $(CONTROL)/noise/simulated_noise.parquet $(ASSEMBLY)
 	$(AUTISM) --offline --set protocol=published --set 'title=simulated noise' --out $(CONTROL)/published \
 		--set data.source=$< --set data.samples=$(<D)/samples.tsv --set 'covariates=[]' --set 'known_genes=[]'
 	$(BIN)/python paper/assemble.py $(CONTROL) $(CONTROL)/published

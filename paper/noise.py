@@ -21,7 +21,7 @@ def main(folder):
     groups.to_csv(folder / "samples.tsv", sep="\t")
     probes = pd.Index([f"probe{at:05}" for at in range(PROBES)], name="probe")
     pd.DataFrame(2**log2, probes, samples).to_parquet(folder / "expression.tmp")
-    (folder / "expression.tmp").replace(folder / "expression.parquet")
+    (folder / "expression.tmp").replace(folder / "simulated_noise.parquet")
 
 
 if __name__ == "__main__":

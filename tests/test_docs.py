@@ -89,5 +89,7 @@ def test_make_paper(geo, tmp_path):
     subprocess.run([*make, "-j2"], check=True)
     written = {path.name for path in (tmp_path / "paper").glob("**/*")}
     assert written >= {"table2.tsv", "table3.tsv", "table4.tsv", *(f"figure{number}.svg" for number in range(2, 7))}
+    page = (tmp_path / "paper/report.html").read_text()
+    assert "<h1>Computed from GSE25507, beside" in page and "computed order" in page and "printed order" in page
     assert subprocess.run([*make, "--question"]).returncode == 0
     assert subprocess.run([*make, "--question", "SOURCE=other.txt"]).returncode == 1

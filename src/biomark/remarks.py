@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Topic = Literal["general", "excluded", "subjects", "scale"]
-"""`excluded` marks samples or probes that took no part, `subjects` the field that groups the samples, and `scale`
+Topic = Literal["general", "excluded", "subjects", "alone"]
+"""`excluded` marks samples that took no part, `subjects` the field that groups the samples, and `alone`
 what holds only for a cohort that is analysed alone, in its own unit."""
 
 
@@ -38,7 +38,9 @@ class Remarks:
         return [remark.text for remark in self.items if remark.topic == topic]
 
     def of(self, cohort: str) -> "Remarks":
-        return Remarks([replace(remark, text=f"{cohort}: {remark.text}") for remark in self.items])
+        """As they are told of one cohort among several."""
+        kept = (remark for remark in self.items if remark.warns or remark.topic != "alone")
+        return Remarks([replace(remark, text=f"{cohort}: {remark.text}") for remark in kept])
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(self.items + other.items)

@@ -64,6 +64,7 @@ CHANGES = {
     "covariates": ["covariates=ward"],
     "permutations": ["permutations=5"],
     "known_genes": ["known_genes=G1"],
+    "gene_sets": ["gene_sets={folder}/sets.gmt"],
     "amplitudes": ["amplitudes=true"],
     "targets": ["targets=stage"],
     "trees.reference": ["trees.reference=[G50, G51, G52]"],
@@ -107,6 +108,7 @@ def folder(tmp_path_factory):
     for analysis in ("signature", "panel"):
         studies.write(analysis, *other, folder / "other")
     studies.write("signature", matrix**0.3, samples, folder / "small")
+    (folder / "sets.gmt").write_text("first\t\tG1\tG2\tG3\tG4\tG5\n")
     biomark.run(studies.write("signature", matrix, samples, folder), folder / "signature", "rank")
     return folder
 

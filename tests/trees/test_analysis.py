@@ -107,7 +107,10 @@ def test_real_itemsets():
     itemsets = real("all_chiaretti", "GPL8300", labels=labels, trees={"itemsets": ["sex", "age", "lineage"]}).table(
         "itemsets"
     )
-    assert itemsets["itemset"][0] == "lineage = B | lineage = T" and itemsets["about_class"][0]
+    assert (
+        itemsets.loc[0, ["itemset", "other_side"]].tolist() == ["lineage = B", "lineage = T"]
+        and itemsets["about_class"][0]
+    )
     assert itemsets["itemset"].str.contains("age > 40").any()
 
 

@@ -22,7 +22,7 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 16
 ACCESSION = re.compile(r"(GSE|GDS|GPL|GSM)\d+", re.IGNORECASE)
 PATH_KEYS = ("data.source", "data.samples", "data.annotation")
-LIST_OR_FILE_KEYS = ("known_genes", "trees.reference", "variables")
+LIST_OR_FILE_KEYS = ("known_genes", "trees.reference", "variables", "gene_sets")
 LIST_FILE = re.compile(r".*(\S[/\\]\S*\.\w+|\.(txt|tsv|csv|gz|xlsx|list))", re.IGNORECASE)
 
 
@@ -117,9 +117,9 @@ def _anchor(settings: dict[str, Any], base: Path) -> None:
         if not isinstance(holder, dict) or key not in holder:
             continue
         if isinstance(value := holder[key], list):
-            holder[key] = [anchored(item, always=False) for item in value]
+            holder[key] = [anchored(item, always=dotted == "gene_sets") for item in value]
         else:
-            holder[key] = anchored(value, dotted in PATH_KEYS or os.path.isfile(base / str(value)))
+            holder[key] = anchored(value, dotted in (*PATH_KEYS, "gene_sets") or os.path.isfile(base / str(value)))
 
 
 def _problem(error: Any) -> str:

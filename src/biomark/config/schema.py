@@ -245,6 +245,7 @@ class Config(Section):
         description="The most label permutations to run: by default 199, and none for `headline: search`.",
     )
     known_genes: Values = Field([], description="Gene symbols, or a file of them, to test for overlap.")
+    gene_sets: Values = Field([], description="A GMT file of gene sets to test, or several.")
     amplitudes: bool = Field(False, description="Also write the whole cohort's FRFT amplitudes.")
     targets: Values = Field([], description="The columns to predict. By default, the class.")
     trees: Trees = Field(default_factory=Trees, description="Renormalisation, filters and search.")

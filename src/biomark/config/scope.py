@@ -12,7 +12,7 @@ MATRIX = ("signature", "trees")
 # Keys that are not listed apply to every analysis.
 APPLIES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("data.samples", "data.annotation", "data.platform", "data.scale", "data.floor"), MATRIX),
-    **dict.fromkeys(("selection", "classifiers", "known_genes", "amplitudes"), ("signature",)),
+    **dict.fromkeys(("selection", "classifiers", "known_genes", "gene_sets", "amplitudes"), ("signature",)),
     **dict.fromkeys(("headline", "compact", "cutoff", "prevalence", "outcome", "clinical", "cohorts"), ("signature",)),
     **dict.fromkeys(("variables", "cv.folds", "cv.repeats"), ("signature", "panel")),
     **dict.fromkeys(("targets", "trees"), ("trees",)),
@@ -80,6 +80,8 @@ def misplaced(config: Config) -> Iterator[str]:
     elif config.protocol == "published" and config.analysis == "panel":
         yield "'protocol: published' applies only to signature and trees. A panel always shows its fitted figures."
     elif config.protocol == "published":
+        if config.gene_sets:
+            yield "'gene_sets' is no part of the published protocol. Remove one of the two."
         for key in ("compact.size", "cutoff", "prevalence", "variables", "clinical"):
             if _is_changed(config, key):
                 yield f"'{key}' needs a model, and the published protocol makes none. Remove one of the two."

@@ -65,7 +65,7 @@ def without_tallies(cohort: Cohort) -> Cohort:
     tallies = np.asarray(cohort.probes.str.fullmatch(TALLY.pattern), bool)
     if not tallies.any():
         return cohort
-    cohort.remarks.note(f"Left out the tallies of reads in no gene: {', '.join(cohort.probes[tallies])}.", "excluded")
+    cohort.remarks.note(f"Left out the tallies of reads in no gene: {', '.join(cohort.probes[tallies])}.")
     return replace(cohort, values=cohort.values[:, ~tallies], probes=cohort.probes[~tallies])
 
 

@@ -102,14 +102,14 @@ def _with_samples_across(grid: Grid, known: set[str], path: Path, remarks: Remar
         note_matches(inside, remarks)
     unused = [*grid.texts.columns, *(column.name for at, column in enumerate(columns) if at not in chosen)]
     if unused:
-        remarks.note(f"Columns of the matrix that are not samples: {listing(unused)}.", "excluded")
+        remarks.note(f"Columns of the matrix that are not samples: {listing(unused)}.")
     corner = grid.headers[0][0]
     if all(map(is_amount, ids)) and not known and corner and not is_named(corner, ANY_ID):
         remarks.warn(f"The row '{corner}' was taken as the header. If it is a probe, put the sample ids above it.")
 
     facts = [(row[0] or "header", [row[at + 1] for at in chosen]) for row in described]
     if facts:
-        remarks.note(f"Rows of text taken to describe the samples: {listing(name for name, _ in facts)}.", "excluded")
+        remarks.note(f"Rows of text taken to describe the samples: {listing(name for name, _ in facts)}.")
     labels = [quantities, *(set(cells) for _, cells in facts)]
     scales = [scale_of_label(min(label)) for label in labels if len(label) == 1]
     values = grid.values if len(chosen) == len(columns) else grid.values[list(chosen)]
@@ -124,9 +124,9 @@ def _with_samples_down(grid: Grid, remarks: Remarks) -> Cohort:
     (_, *probes), *others = grid.headers
     if others:
         names = listing(row[0] or row[1] for row in others)
-        remarks.note(f"Left out {count(len(others), 'row')} with words in place of values: {names}.", "excluded")
+        remarks.note(f"Left out {count(len(others), 'row')} with words in place of values: {names}.")
     if len(grid.texts.columns):
-        remarks.note(f"Each row is a sample, described by the columns {listing(grid.texts.columns)}.", "excluded")
+        remarks.note(f"Each row is a sample, described by the columns {listing(grid.texts.columns)}.")
     scales = [scale_of_label(row[1]) for row in others if len(set(row[1:])) == 1]
     values = np.ascontiguousarray(grid.values.T)
     return Cohort(values, pd.Index(probes), grid.texts, scale=next(filter(None, scales), None), remarks=remarks)

@@ -41,7 +41,7 @@ def _closing_summaries(ids: list[str]) -> list[int]:
 def _drop_summaries(cohort: Cohort) -> Cohort:
     probes, samples = _closing_summaries(cohort.probes.tolist()), _closing_summaries(cohort.samples.index.tolist())
     if names := [*cohort.probes[probes], *cohort.samples.index[samples]]:
-        cohort.remarks.note(f"Left out what only sums up the matrix: {listing(names)}.", "excluded")
+        cohort.remarks.note(f"Left out what only sums up the matrix: {listing(names)}.")
     if samples:
         cohort = replace(cohort, values=cohort.values[: samples[0]], samples=cohort.samples.iloc[: samples[0]])
     return _without(cohort, probes) if probes else cohort
@@ -75,7 +75,7 @@ def clean_probes(cohort: Cohort, path: Path) -> Cohort:
         remarks.warn(f"Counted {count(int(infinite.sum()), 'infinite value')} as missing.")
     if unnamed := np.flatnonzero(cohort.probes == "").tolist():
         cohort = _without(cohort, unnamed)
-        remarks.note(f"Left out {count(len(unnamed), 'row')} with no probe id.", "excluded")
+        remarks.note(f"Left out {count(len(unnamed), 'row')} with no probe id.")
     if not len(cohort.probes):
         raise BiomarkError(f"{path} has no probe ids. Put them in the first column.")
     cohort = _keep_dates_apart(_drop_summaries(cohort))
@@ -112,6 +112,6 @@ def set_fields_apart(cohort: Cohort, table: pd.DataFrame | None) -> Cohort:
         return cohort
     order = sorted(fields)
     moved = pd.DataFrame(values[:, order], cohort.samples.index, cohort.probes[order]).map(as_text)
-    cohort.remarks.note(f"Taken to describe the samples, not as probes: {listing(moved.columns)}.", "excluded")
+    cohort.remarks.note(f"Taken to describe the samples, not as probes: {listing(moved.columns)}.")
     samples = pd.concat([cohort.samples, moved.drop(columns=cohort.samples.columns, errors="ignore")], axis=1)
     return replace(_without(cohort, order), samples=samples)

@@ -139,7 +139,7 @@ def choose_scale(values: np.ndarray, setting: str, declared: str | None, remarks
         remarks.note(
             "The values don't show their scale, so they are used as they are, and effects are in their units. "
             "For fold changes, set data.scale to log2, log10, ln, ct or linear.",
-            "scale",
+            "alone",
         )
     return detected
 
@@ -160,5 +160,5 @@ def settle_scale(
     if scale == "linear" and (low := np.count_nonzero(values < floor)):
         remarks.note(f"Raised {count(int(low), 'value')} ({low / values.size:.1%}) to the floor of {floor:g}.")
     if missing := np.count_nonzero(np.isnan(values)):
-        remarks.note(f"Missing values ({missing:,}) are filled with the mean of the training samples.", "scale")
+        remarks.note(f"Missing values ({missing:,}) are filled with the mean of the training samples.", "alone")
     return scale

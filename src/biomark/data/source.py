@@ -152,7 +152,7 @@ def _add_annotation(loaded: Loaded, named: str | None, offline: bool) -> None:
         cohort.remarks.warn(f"The annotation names only {share:.1%} of the probes. Is it this platform's?")
     if not cohort.annotation["symbol"].any() and named != "none":
         say = cohort.remarks.warn if named or cohort.platform else cohort.remarks.note
-        say(f"Probes have no gene symbols: {reason}.")
+        say(f"Probes have no gene symbols: {reason}.", "alone")
 
 
 def load(data: Data, offline: bool = False, probe_ids: Iterable[str] = ()) -> Loaded:

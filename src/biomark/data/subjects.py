@@ -63,7 +63,7 @@ def _subject_rows(table: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
         start += 1
     for rows, kind in ((table.index[:start], "units or a second header"), (table.index[end:], "a summary")):
         for row in rows:
-            remarks.note(f"Left out row {row}, which holds {kind} and no subject.", "excluded")
+            remarks.note(f"Left out row {row}, which holds {kind} and no subject.")
     return table.iloc[start:end]
 
 

@@ -63,20 +63,30 @@ def _write_parquet(path: Path, frames: Iterable["pd.DataFrame"]) -> None:
                 writer.close()
 
 
-def _write_text(path: Path, separator: str, table: "pd.DataFrame") -> None:
+def _inert_column(column: "pd.Series") -> list[Any]:
+    cells = column.tolist()
+    if column.dtype.kind == "b":
+        return list(map(str, cells))
+    with suppress(TypeError):  # most columns are plain text throughout
+        if "".join(cells).isprintable() and not re.search(r"\n *[-=+@]", "\n" + "\n".join(cells)):
+            return cells
+    return [str(cell) if isinstance(cell, bool) else _inert(cell) for cell in cells]
+
+
+def delimited(table: "pd.DataFrame", separator: str) -> bytes:
     import pyarrow as pa
     import pyarrow.csv
 
     safe = table.rename(columns=_inert).reset_index(drop=True)
     for at in (at for at, dtype in enumerate(safe.dtypes) if dtype.kind not in "iuf"):
-        safe.isetitem(at, [str(cell) if isinstance(cell, bool) else _inert(cell) for cell in safe.iloc[:, at].tolist()])
+        safe.isetitem(at, _inert_column(safe.iloc[:, at]))
     if len(safe) > MANY_ROWS:
-        with path.open("wb") as file, suppress(pa.ArrowInvalid):  # Arrow is far quicker, but can't quote just one cell
-            file.write(safe[:0].to_csv(sep=separator, index=False, lineterminator="\n").encode())
+        with suppress(pa.ArrowException):  # Arrow is far quicker, but can't quote just one cell
+            body = pa.BufferOutputStream()
             options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
-            pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False, nthreads=1), file, options)
-            return
-    safe.to_csv(path, sep=separator, index=False, lineterminator="\n")
+            pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False, nthreads=1), body, options)
+            return delimited(table[:0], separator) + body.getvalue().to_pybytes()
+    return safe.to_csv(sep=separator, index=False, lineterminator="\n").encode()
 
 
 def write(path: Path, suffix: str, content: Any) -> None:
@@ -92,4 +102,4 @@ def write(path: Path, suffix: str, content: Any) -> None:
     elif suffix == ".parquet":
         _write_parquet(path, [content] if hasattr(content, "columns") else content)
     else:
-        _write_text(path, "," if suffix == ".csv" else "\t", content)
+        path.write_bytes(delimited(content, "," if suffix == ".csv" else "\t"))

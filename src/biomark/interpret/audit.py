@@ -65,7 +65,9 @@ def audit(
     data, outcome, found = study.data, study.design.outcome, []
     columns = {name: study.design.samples[name].reset_index(drop=True) for name in names}
     if len(study.design.batches) > 1 and not study.design.cohorts:
-        columns["batch"] = pd.Series([f"batch {code}" for code in data.batch])
+        columns["batch as used" if "batch" in columns else "batch"] = pd.Series(
+            [f"batch {code}" for code in data.batch]
+        )
     for name, values in columns.items():
         numbers = as_numbers(values)
         codes = levels(values)[0] if numbers is None else _bands(numbers)

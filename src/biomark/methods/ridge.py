@@ -19,11 +19,25 @@ DIFFUSE_TOP = 5000
 DIFFUSE_PENALTY = 2.0
 
 
+def _correlations(z: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    lengths = np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-12) * np.sqrt(z.shape[1])
+    return (contrasts / lengths).astype(np.float32) @ z.T
+
+
 def t_squared(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
     """(contrasts, probes), for each subject. `contrasts` is (contrasts, samples), centred; `variances` is 0 for a
     probe that can't be chosen."""
-    lengths = np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-12) * np.sqrt(z.shape[1])
-    explained = (contrasts / lengths).astype(np.float32) @ z.T
+    return _moderated(_correlations(z, contrasts), variances)
+
+
+def t_values(z: np.ndarray, variances: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """The roots of those, with their signs."""
+    correlations = _correlations(z, contrasts)
+    return np.copysign(np.sqrt(_moderated(correlations.copy(), variances)), correlations)
+
+
+def _moderated(explained: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """From correlations to squares of t, in place."""
     usable = np.flatnonzero(variances)
     surveyed, least = usable[:: 1 + len(usable) // 1000], np.float32(1e-6 * variances.mean())
     usual = np.median(np.maximum(1 - explained[:, surveyed] ** 2, 0) * variances[surveyed], axis=1)

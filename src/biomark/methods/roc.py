@@ -7,6 +7,8 @@ import numpy as np
 
 from biomark.methods.intervals import Z
 
+POINTS = 401
+
 
 def _below_and_tied(values: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ordered = np.sort(others)
@@ -34,6 +36,12 @@ def curve(marker: np.ndarray, is_case: np.ndarray) -> tuple[np.ndarray, np.ndarr
     cutoffs = np.concatenate([[values[0] + 1], (values[:-1] + values[1:]) / 2, [values[-1] - 1]])
     under = [np.sort(marker[side]).searchsorted(np.append(np.inf, values)) / side.sum() for side in (is_case, ~is_case)]
     return cutoffs, 1 - under[0], under[1]
+
+
+def at_even_steps(marker: np.ndarray, is_case: np.ndarray) -> np.ndarray:
+    """The sensitivity at `POINTS` even steps of 1 - specificity, so that curves can be averaged."""
+    _, sensitivity, specificity = curve(marker, is_case)
+    return np.interp(np.linspace(0, 1, POINTS), 1 - specificity, sensitivity)
 
 
 @dataclass(frozen=True)

@@ -90,20 +90,20 @@ class Classes(Outcome):
                     columns |= {f"{kind}_{name}": values[:, code] for code, name in enumerate(self.names)}
         return columns
 
-    def _sides(self, code: int, batch: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def sides(self, code: int, batch: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows of a class and of the rest, in every batch that has both."""
         is_case = self.codes == code
         for shared in np.intersect1d(batch[is_case], batch[~is_case]):
             yield np.flatnonzero((batch == shared) & is_case), np.flatnonzero((batch == shared) & ~is_case)
 
     def comparable(self, batch: np.ndarray) -> bool:
-        return all(list(self._sides(code, batch)) for code in self.contrasted)
+        return all(list(self.sides(code, batch)) for code in self.contrasted)
 
     def measure(self, scores: np.ndarray, batch: np.ndarray, weights: np.ndarray) -> Measures:
         called, by_class = self.calls(scores), []
         for code in self.contrasted:
             sums, mass = np.zeros((3, len(scores), weights.shape[1])), np.zeros(weights.shape[1])
-            for cases, controls in self._sides(code, batch):
+            for cases, controls in self.sides(code, batch):
                 case_w, control_w = weights[cases], weights[controls]
                 n1, n0 = case_w.sum(axis=0, dtype=float), control_w.sum(axis=0, dtype=float)
                 n = np.maximum(n1 + n0, 1)
@@ -120,7 +120,7 @@ class Classes(Outcome):
         """The subjects behind a class and behind the rest, allowing for the batches; harmonic means over classes."""
         inverses = []
         for code in self.contrasted:
-            if sides := list(self._sides(code, batch)):
+            if sides := list(self.sides(code, batch)):
                 n = np.array([[len(np.unique(subject[rows])) for rows in side] for side in sides])
                 mass = n.prod(axis=1) / n.sum(axis=1)
                 inverses.append(((mass / mass.sum()) ** 2) @ (1 / n))

@@ -1,7 +1,7 @@
 """The one stage of `biomark validate`."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from biomark.config.schema import Config
 from biomark.data.cells import folded
 from biomark.engine.stage import Artifacts, Run, Stage, stage
 from biomark.errors import BiomarkError, count, listing
+from biomark.evaluation.curves import mean_curves
 from biomark.evaluation.decisions import Calibration, calibration
 from biomark.evaluation.estimate import Estimate, estimates
 from biomark.evaluation.verdict import verdict
@@ -24,11 +25,11 @@ from biomark.outcomes.survival import Survival
 from biomark.prediction.batches import known_batches
 from biomark.prediction.recognition import RunFolder, training_material
 from biomark.prediction.scoring import Request, read_source, score_read
-from biomark.report.figures import calibration_curve, roc_and_confusion
+from biomark.report.figures import calibration_curve, class_figures
 from biomark.report.outcomes import observed_against_predicted, survival_curves
 from biomark.report.page import render
 from biomark.report.prose import template
-from biomark.steps.model_file import StoredModel
+from biomark.steps.model_file import MODEL, StoredModel
 from biomark.study.dataset import Dataset, make_dataset
 from biomark.study.design import Design, check_batches, choose_samples, make_design
 from biomark.study.refine import refine, refine_expression
@@ -40,6 +41,9 @@ class Results:
     estimate: Estimate
     calibration: Calibration | None
     risk_groups: RiskGroups | None
+    model: str = ""
+    """The name of its run folder."""
+    compact: bool = False
 
 
 def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
@@ -69,12 +73,13 @@ def _shown(data: Dataset, trained: Outcome, estimate: Estimate) -> tuple[Results
     """The results and the figures of a dataset whose values are the model's scores."""
     outcome, scores = data.outcome, data.values.read()
     if isinstance(outcome, Survival):
-        groups, curves = risk_groups(outcome, scores, data.subject, data.batch)
-        return Results(estimate, None, groups), {"kaplan_meier": survival_curves(curves, outcome)}
+        groups, table = risk_groups(outcome, scores, data.subject, data.batch)
+        return Results(estimate, None, groups), {"kaplan_meier": survival_curves(table, outcome)}
     if isinstance(outcome, Continuous):
         return Results(estimate, None, None), {"observed": observed_against_predicted(scores, outcome)}
     assert isinstance(outcome, Classes) and isinstance(trained, Classes)
-    drawn = {"roc": roc_and_confusion(scores, outcome)}
+    curves = mean_curves(outcome, data.batch, [(scores, np.arange(len(data)))])
+    drawn = class_figures(curves.roc, curves.calls, estimate, outcome)
     if (chances := trained.probabilities(scores)) is None:
         return Results(estimate, None, None), drawn
     drawn["calibration"] = calibration_curve(chances, outcome)
@@ -130,15 +135,22 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
         estimate[name].value for name in ("sensitivity", "specificity")
     ):
         design.remarks.warn(
-            "The scores rank these samples well, but most calls go to one class. The cut-off does not carry over to "
-            "this cohort, so rely on the AUC and not on the calls."
+            "Most calls go to one class, so the cut-off does not carry over to this cohort. Rely on the AUC, and not "
+            "on the calls."
         )
     found = verdict(estimate[outcome.primary], outcome.chance) if held_out else "not assessed"
     (results, drawn), remarks = _shown(data, model.outcome, estimate), design.remarks + scored.remarks
+    results = replace(results, model=path.parent.name, compact=path.name != MODEL)
     summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results, outcome=outcome)
     predictions = scored.table[known].assign(**design.target.observed())
-    facts = {"summary": summary, "results": results, "predictions": predictions}
-    page = render(template("prediction/validation.html"), run.provenance(), drawn, **facts)
+    facts = {
+        "results": results,
+        "predictions": predictions,
+        "model": model,
+        "outcome": outcome,
+        "standardised": standardise,
+    }
+    page = render(template("prediction/validation.html"), run.provenance(), drawn, summary, **facts)
     return {"summary.json": summary, "predictions.parquet": predictions, **page}
 
 

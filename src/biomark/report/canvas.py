@@ -22,7 +22,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "o^sDvPX*p"
 DASHES = ("-", "--", "-.", ":")
 GREY = "#9aa3ad"
-WIDTH = 9.6
+WIDTH = 4.6
+"""In inches. A phone shows this at four fifths of its size, and a wide page has room for two."""
 
 STYLE: Any = {
     "font.size": 9.5,
@@ -36,6 +37,7 @@ STYLE: Any = {
     "axes.titlesize": 10,
     "axes.titley": 1.0,
     "legend.frameon": False,
+    "path.simplify": False,
     "lines.markersize": 4.5,
 }
 
@@ -64,12 +66,43 @@ def canvas(
     figure = matplotlib.figure.Figure(figsize=(width, height))
     left, right, bottom, top = margins
     figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, *gaps)
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
+    grid = list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
+    for axes in grid:
+        axes.locator_params(nbins=4)
+    return figure, grid
 
 
-def legend_beside(axes: Any, most: int = 14) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    axes.legend(handles[:most], labels[:most], loc="upper left", bbox_to_anchor=(1.0, 1.0), handletextpad=0.4)
+def legend_below(figure: Figure, axes: Any, most: int = 15) -> Figure:
+    """Lengthen the figure by a legend of the axes' labelled lines."""
+    handles, labels = (items[:most] for items in axes.get_legend_handles_labels())
+    columns = min(max(54 // (max(map(len, labels), default=0) + 5), 1), max(len(labels), 1))
+    (width, height), extra, edges = (
+        figure.get_size_inches(),
+        0.2 * -(-len(labels) // columns) + 0.08,
+        figure.subplotpars,
+    )
+    figure.set_size_inches(width, height + extra)
+    figure.subplots_adjust(
+        **{side: (getattr(edges, side) * height + extra) / (height + extra) for side in ("bottom", "top")}
+    )
+    figure.legend(
+        handles,
+        labels,
+        loc="lower center",
+        ncols=columns,
+        handletextpad=0.4,
+        columnspacing=1,
+        handlelength=1.6,
+        borderaxespad=0,
+    )
+    return figure
+
+
+def row_labels(axes: Any, names: list[str], most: int = 20) -> None:
+    """Rows from the top down. Plain text draws several times faster than tick labels."""
+    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
+    for row, name in enumerate(names):
+        axes.text(-0.02, row, short(name, most), transform=axes.get_yaxis_transform(), ha="right", va="center", size=9)
 
 
 def drawing(draw: Callable[P, Figure]) -> Callable[P, str]:

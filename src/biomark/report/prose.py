@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, select_autoescape
+from markupsafe import Markup
 
 from biomark import registry
 from biomark.errors import count, listing
@@ -15,6 +16,11 @@ from biomark.errors import count, listing
 def in_prose(items: Iterable[object], last: str = "and") -> str:
     *others, final = map(str, items)
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def words(text: str) -> str:
+    """What a template wrote, as plain text on one line."""
+    return " ".join((text.unescape() if isinstance(text, Markup) else text).split())
 
 
 @cache
@@ -26,6 +32,10 @@ def environment() -> Environment:
         "count": count,
         "listing": listing,
         "prose": in_prose,
+        "words": words,
+        "as_text": lambda text: words(str(text)),  # what a text template's macro wrote has yet to be escaped
+        "merged": lambda *parts: {key: value for part in parts for key, value in part.items()},
+        "verbatim": lambda names: {name: name for name in names},
         "spec": format,
         "precise": lambda each: f"{each.value:z.3f} ({each.low:z.3f} to {each.high:z.3f})",
         "label": lambda name: registry.find(name).label,
@@ -42,4 +52,4 @@ def template(name: str) -> Template:
 def paragraphs(name: str, **facts: object) -> list[str]:
     """A text template's paragraphs, which a line with only `--` divides."""
     parts = re.split(r"(?m)^--$", template(name).render(facts))
-    return [text for part in parts if (text := " ".join(part.split()))]
+    return [text for part in parts if (text := words(part))]

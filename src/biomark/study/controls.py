@@ -20,8 +20,6 @@ CONTROL_PROBE = "|".join(
 def control_columns(probes: pd.Index, remarks: Remarks) -> np.ndarray:
     columns = np.flatnonzero(np.asarray(probes.str.fullmatch(f"(?:{CONTROL_PROBE})", case=False), bool))
     if 0 < len(columns) < len(probes):
-        remarks.note(
-            f"No model uses the {count(len(columns), 'control probe')}: {listing(probes[columns], 3)}.", "excluded"
-        )
+        remarks.note(f"No model uses the {count(len(columns), 'control probe')}: {listing(probes[columns], 3)}.")
         return columns
     return columns[:0]

@@ -86,7 +86,7 @@ def _count_study(run: Run, design: Design, counts: np.ndarray, probes: pd.Index,
     design.remarks.note(
         f"{len(normalised.probes):,} of {count(len(probes), 'gene')} pass edgeR's filter. Each fold filters its "
         "training samples afresh, and normalises them by TMM.",
-        "scale",
+        "alone",
     )
     design, controls = _refined(run, design, normalised.read(), "log2"), control_columns(probes, design.remarks)
     if unit == "linear":

@@ -63,7 +63,6 @@ def _prepare(run: Run, member: Member, without: Sequence[str]) -> Prepared:
     shown = without_artefacts(study, found).values
     values, kept = np.full(genes.z.shape, np.nan), np.isin(genes.probes, shown.probes)
     values[:, kept] = shown.read(genes.probes[kept])
-    study.design.remarks.items = [each for each in study.design.remarks.items if each.warns or each.topic != "scale"]
     return Prepared(member, study.design, genes, annotation.iloc[genes.probes], study.scale, values)
 
 

@@ -31,6 +31,8 @@ class Summary:
     details: list[str]
     warnings: list[str]
     notes: list[str]
+    exclusions: list[str]
+    """Those warnings and notes that tell of samples left out."""
 
 
 def rows(table: pd.DataFrame) -> Rows:
@@ -56,5 +58,6 @@ def summarise(
         details=details,
         warnings=remarks.warnings,
         notes=remarks.notes,
+        exclusions=remarks.about("excluded"),
     )
     return plain(summary) | plain(results)

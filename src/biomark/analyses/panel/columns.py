@@ -92,11 +92,10 @@ def sort_columns(config: Config, design: Design, remarks: Remarks) -> list[str]:
             kinds["describing" if _describes(name, cells) else "analyte"].append(name)
     for kind in ("id", "text"):
         if kinds[kind]:
-            remarks.note(f"Left out {count(len(kinds[kind]), f'{kind} column')}: {listing(kinds[kind])}.", "excluded")
+            remarks.note(f"Left out {count(len(kinds[kind]), f'{kind} column')}: {listing(kinds[kind])}.")
     if names := kinds["describing"]:
         remarks.note(
             f"Taken to describe the subjects or their handling, and not as analytes: {listing(names)}. To use one, "
-            "list the analytes under 'variables'.",
-            "excluded",
+            "list the analytes under 'variables'."
         )
     return kinds["analyte"]

@@ -1,5 +1,6 @@
 """The stages that score every marker on subjects that had no part in fitting it."""
 
+from dataclasses import astuple
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +12,7 @@ from biomark.analyses.panel.study import is_preselected, load_folds, load_study
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.errors import BiomarkError
 from biomark.evaluation.cross_validate import cross_validate
-from biomark.evaluation.estimate import Estimate, estimates, measure
+from biomark.evaluation.estimate import OUT_OF_FOLD, Estimate, estimates, measure, summarise
 from biomark.steps.base import Procedure
 from biomark.steps.learn.markers import EachAnalyte, Marker
 from biomark.steps.normalise.scaling import Standardise
@@ -27,6 +28,12 @@ MARKERS = {
 }
 HELD_OUT = "parts/held_out.json"
 QUICK_VALUES = 3000
+
+
+def told_apart(analytes: list[str]) -> list[str]:
+    """An analyte that is named like one of biomark's own rows says that it is an analyte."""
+    own = {name.lower() for name in (*MARKERS.values(), "(Intercept)")}
+    return [f"{name} (analyte)" if name.lower() in own else name for name in analytes]
 
 
 def procedure(run: Run, marker: str) -> Procedure:
@@ -78,11 +85,9 @@ def scores(run: Run) -> Artifacts:
     if not is_preselected(run):
         combined, draws = estimates(study.data, marker_scores(study, held_out, keys))
         found, aucs = dict(zip(keys, combined, strict=True)), [estimate["auc"] for estimate in combined]
-        singles = measure(study.data, marker_scores(study, held_out, [f"analyte {name}" for name in study.probes]))[
-            "auc"
-        ][:, 0]
-        rows = [*([auc, np.nan, np.nan] for auc in singles), *([auc.value, auc.low, auc.high] for auc in aucs)]
-        table = table.join(pd.DataFrame(rows, columns=["cv_auc", "low", "high"]))
+        singles = measure(study.data, marker_scores(study, held_out, [f"analyte {name}" for name in study.probes]))
+        alone = [summarise(study.data, "auc", auc, auc[0], OUT_OF_FOLD) for auc in singles["auc"]]
+        table = table.join(pd.DataFrame(map(astuple, alone + aucs), columns=["cv_auc", "low", "high"]))
         for a, b in combinations(range(len(keys)), 2):
             low, high = np.nanquantile(draws[a] - draws[b], [0.025, 0.975])
             differences.append((MARKERS[keys[a]], MARKERS[keys[b]], aucs[a].value - aucs[b].value, low, high))

@@ -26,6 +26,7 @@ class Results:
     component: int
     folds: int
     ranking: Rows
+    analytes: Rows
     covariates: list[Audited]
     estimate: Estimate | None = None
     permutation: Permutations | None = None
@@ -56,6 +57,7 @@ def summary(run: Run) -> Artifacts:
         component=run.table("components.parquet")["auc"][:3].argmax() + 1,
         folds=folds.max() + 1,
         ranking=rows(combined),
+        analytes=rows(run.table("scores.parquet").query("kind == 'analyte'").drop(columns="kind")),
         covariates=_audited(run, remarks),
         estimate=estimate,
         permutation=test,

@@ -5,7 +5,7 @@ import pandas as pd
 
 from biomark.analyses.common.export import export
 from biomark.analyses.panel import descriptive, fitted
-from biomark.analyses.panel.scores import MARKERS, procedure
+from biomark.analyses.panel.scores import MARKERS, procedure, told_apart
 from biomark.analyses.panel.study import fitted_rows, load_study
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.methods.panel.components import principal_components
@@ -24,7 +24,7 @@ FITTED = "parts/fitted.json"
 @stage("rank", *(f"{name}.parquet" for name in TABLES), FITTED)
 def fitted_tables(run: Run) -> Artifacts:
     study, settings, seed, remarks = run.once(load_study), run.config.panel, run.config.cv.seed, Remarks()
-    design, names = study.design, study.probes.tolist()
+    design, names = study.design, told_apart(study.probes.tolist())
     rows, X = fitted_rows(study, remarks)
     models = Models(X, design.outcome.codes[rows] == 1, settings.removal, settings.priors)
     pca = principal_components(models.X, models.is_case)

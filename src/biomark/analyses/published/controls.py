@@ -26,7 +26,7 @@ from biomark.steps.select.base import Ranked
 from biomark.study.dataset import Dataset
 from biomark.study.values import Values
 
-ARMS = {"published": "As published", "shuffled": "Same samples, shuffled", "noise": "Matched noise"}
+ARMS = {"published": "In file order", "shuffled": "Samples shuffled", "noise": "Matched noise"}
 MEASURES = ["sensitivity", "specificity", "accuracy", "auc"]
 
 

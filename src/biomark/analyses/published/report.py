@@ -5,7 +5,7 @@ import pandas as pd
 from biomark.analyses.common.summary import Summary
 from biomark.analyses.published.controls import ARMS, stored_arms
 from biomark.analyses.published.summary import Results
-from biomark.analyses.signature import figures
+from biomark.analyses.signature import figures, gene_figures
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.report.page import render
 from biomark.report.prose import template
@@ -15,11 +15,11 @@ from biomark.report.prose import template
 def report(run: Run) -> Artifacts:
     results, arms = run.load("summary.json", Results), stored_arms(run)
     ranking, biomarkers = run.table("ranking.parquet"), run.table("biomarkers.parquet")
-    drawn = figures.chromosomes(biomarkers)
+    drawn = gene_figures.chromosomes(biomarkers)
     for name in ranking["classifier"]:
         panels = {ARMS[arm]: scores[scores["classifier"] == name] for arm, scores in arms.items()}
         drawn[f"orders_{name}"] = figures.orders(panels)
-    rates = [scores[["sensitivity", "specificity"]].add_prefix(f"{arm} ") for arm, scores in arms.items()]
+    rates = [scores[["sensitivity", "specificity"]].add_prefix(f"{ARMS[arm]}: ") for arm, scores in arms.items()]
     return render(
         template("analyses/published/report.html"),
         run.provenance(),

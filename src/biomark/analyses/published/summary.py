@@ -1,6 +1,7 @@
 """The stages that name the published protocol's winner, and say whether it survives its controls."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from biomark.analyses.common.folds import note_fewer_folds
 from biomark.analyses.common.summary import Rows, rows, summarise
@@ -73,5 +74,6 @@ def summary(run: Run) -> Artifacts:
         top_biomarkers=rows(table.head(10)),
     )
     found: Verdict = "inconclusive" if survives else "no evidence"
-    wording, facts = "analyses/published/wording.txt", {"own": own, "shuffled": shuffled, "noise": noise}
+    wording = "analyses/published/wording.txt"
+    facts = {"own": own, "shuffled": shuffled, "noise": noise, "source": Path(run.config.data.source).name}
     return {"summary.json": summarise("signature", study.design, remarks, found, wording, results, **facts)}

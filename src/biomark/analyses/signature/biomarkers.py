@@ -9,11 +9,10 @@ import pandas as pd
 
 from biomark.analyses.cohorts.results import meta_analysis
 from biomark.analyses.signature.selection import probe_table
-from biomark.analyses.signature.study import first_steps, load_artefacts, load_study, named_probes
+from biomark.analyses.signature.study import described_data, first_steps, load_study, named_probes
 from biomark.analyses.signature.winner import SEARCH, Search, search_with_headline
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.search import final_probes
-from biomark.interpret.artefacts import without_artefacts
 from biomark.interpret.effects import effects
 from biomark.interpret.stability import Stability, stability
 from biomark.outcomes.base import Outcome
@@ -38,7 +37,7 @@ def probe_effects(run: Run) -> Artifacts:
         table, each = meta_analysis(run)
         others = both_formats("cohort_effects", each)
     else:
-        data = without_artefacts(study, run.once(load_artefacts))
+        data = run.once(described_data)
         table = effects(data, study.scale != "as_is", trend=study.scale == "counts").set_axis(data.values.probes)
         table = table.reindex(range(len(study.probes))).assign(supported=lambda rows: rows["supported"].eq(True))
     return both_formats("effects", run.once(stored_annotation).reset_index().join(table)) | others

@@ -14,7 +14,7 @@ from biomark.data.tables import read_names
 from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
 from biomark.evaluation.search import Candidate, list_candidates
-from biomark.interpret.artefacts import FEWEST_FOR_A_LEVEL, Artefacts, find_artefacts
+from biomark.interpret.artefacts import FEWEST_FOR_A_LEVEL, Artefacts, find_artefacts, without_artefacts
 from biomark.registry import PAPER_CLASSIFIERS
 from biomark.remarks import Remarks
 from biomark.steps.base import Procedure
@@ -22,6 +22,7 @@ from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
 from biomark.steps.normalise.level import FEWEST_PROBES, Level
 from biomark.steps.normalise.libraries import LogCpm
 from biomark.study.clinical import training_fields
+from biomark.study.dataset import Dataset
 from biomark.study.design import explain_lopsided_batches, make_design
 from biomark.study.fetch import stored_annotation, stored_samples
 from biomark.study.study import Study, expression_study
@@ -76,6 +77,11 @@ def load_artefacts(run: Run) -> Artefacts:
     if run.config.protocol == "published" or run.config.cohorts:
         return Artefacts(False, False, False, Remarks())
     return find_artefacts(run.once(load_study))
+
+
+def described_data(run: Run) -> Dataset:
+    """The whole cohort, as single genes and gene sets are tested and shown."""
+    return without_artefacts(run.once(load_study), run.once(load_artefacts))
 
 
 def first_steps(run: Run) -> Procedure:

@@ -53,6 +53,13 @@ class Compact(Candidate):
 
 
 @dataclass(frozen=True)
+class Pathways:
+    tested: int
+    supported: int
+    leading: list[str]
+
+
+@dataclass(frozen=True)
 class Results:
     protocol: str
     probes: int
@@ -76,6 +83,7 @@ class Results:
     stability: Stability | None
     covariates: list[Audited]
     known_genes: Overlap | None
+    gene_sets: Pathways | None
     ranking: Rows
     top_biomarkers: Rows
 
@@ -88,6 +96,14 @@ def _judge(run: Run) -> Callable[[Dataset], Interval]:
         return lambda data: correction.estimate(picks, data)["auc"]
     scores = run.array(FIXED_SCORES)[:, :1]
     return lambda data: estimates(data, scores)[0][0]["auc"]
+
+
+def _pathways(run: Run) -> Pathways:
+    table = run.table("gene_sets.parquet")
+    supported = table[table["supported"]].drop_duplicates("set")
+    ways = supported["direction"] + (", " + supported["contrast"] if "contrast" in table else "")
+    leading = [f"{name} ({way})" for name, way in zip(supported["set"][:3], ways, strict=False)]
+    return Pathways(table["set"].nunique(), len(supported), leading)
 
 
 @stage("rank", "summary.json", CURVES)
@@ -139,6 +155,7 @@ def summary(run: Run) -> Artifacts:
         stability=run.load(STABILITY, list[Stability | None])[0],
         covariates=audited,
         known_genes=known_overlap(run, table, remarks),
+        gene_sets=_pathways(run) if config.gene_sets else None,
         ranking=rows(run.table("ranking.parquet")) if search else [],
         top_biomarkers=rows(table.head(10)),
     )

@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 
 from biomark.methods.trees.nodes import Node, walk
-from biomark.report.canvas import GREY, WIDTH, Figure, canvas, drawing, legend_beside, short
+from biomark.report.canvas import GREY, Figure, canvas, drawing, legend_below, short
 from biomark.report.figures import scatter_groups
-from biomark.report.page import shown
+from biomark.report.tables import shown
 from biomark.study.design import Design
 
-DEPTH_DRAWN = 4
+DEPTH_DRAWN = 3
+
+
+def spelled_limit(threshold: float) -> str:
+    return f"{threshold:,.0f}" if abs(threshold) >= 1000 else f"{threshold:.4g}"
 
 
 @drawing
@@ -26,18 +30,17 @@ def tree(root: Node, symbols: pd.Series, n_targets: int) -> Figure:
             children = [place(node[branch], depth + 1) for branch in ("yes", "no")]
             x, probe = sum(children) / 2, node["attribute"]
             edges.extend((x, child, depth, label) for child, label in zip(children, ("yes", "no"), strict=True))
-            lines = [short(symbols[probe] or probe, 16), f"> {node['threshold']:.4g}"]
+            lines = [short(symbols[probe] or probe, 13), f"> {spelled_limit(node['threshold'])}"]
         else:
             x, size = next(places), sum(each.get("n", 0) for each in walk(node))
-            lines = [*(short(shown(value), 14) for value in node.get("prediction", ["more tests"])), f"n = {size}"]
+            lines = [*(short(shown(value), 12) for value in node.get("prediction", ["more tests"])), f"n = {size}"]
         boxes.append((x, depth, "\n".join(lines), is_test))
         return x
 
     place(root, 0)
     leaves, depth = next(places), max(box[1] for box in boxes)
     step = 0.75 + 0.14 * n_targets
-    figure, (axes,) = canvas(step * (depth + 1), width=min(WIDTH, 1.6 * leaves + 1), margins=(0.1, 0.1, 0.02, 0.02))
-    size = min(9.5, 75 / leaves)
+    figure, (axes,) = canvas(step * (depth + 1), width=max(1.15 * leaves, 3), margins=(0.1, 0.1, 0.02, 0.02))
     for x, child, level, label in edges:
         axes.plot([x, child], [level, level + 1], color=GREY)
         axes.text(
@@ -46,12 +49,11 @@ def tree(root: Node, symbols: pd.Series, n_targets: int) -> Figure:
             label,
             ha="center",
             va="center",
-            size=size - 1,
             bbox={"fc": "white", "ec": "none", "pad": 1},
         )
     for x, level, text, is_test in boxes:
         style = {"boxstyle": "round", "fc": "#eaf3f9" if is_test else "#fdf6e7", "ec": GREY}
-        axes.text(x, level, text, ha="center", va="center", size=size, bbox=style)
+        axes.text(x, level, text, ha="center", va="center", bbox=style)
     axes.set(xlim=(-0.6, leaves - 0.4), ylim=(depth + 0.5, -0.5))
     axes.set_axis_off()
     return figure
@@ -59,12 +61,11 @@ def tree(root: Node, symbols: pd.Series, n_targets: int) -> Figure:
 
 @drawing
 def runs(design: Design, before: np.ndarray, after: np.ndarray) -> Figure:
-    figure, panels = canvas(3.0, columns=2, margins=(0.7, 1.5, 0.55, 0.35), gaps=(0.18, 0), sharey=True)
+    figure, panels = canvas(2.7, columns=2, margins=(0.65, 0.1, 0.5, 0.3), gaps=(0.1, 0), sharey=True)
     position = np.argsort(np.argsort(design.batch, kind="stable")) + 1
     for axes, title, values in zip(panels, ("Before", "After"), (before, after), strict=True):
         points = np.column_stack([position, values / np.nanmean(values)])
         scatter_groups(axes, points, design.batch, design.batches)
-        axes.set(title=f"{title} renormalisation", xlabel="Sample, by run")
+        axes.set(title=title, xlabel="Sample, by run")
     panels[0].set_ylabel("Reference level, relative")
-    legend_beside(panels[1])
-    return figure
+    return legend_below(figure, panels[1])

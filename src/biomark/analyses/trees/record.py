@@ -30,6 +30,10 @@ def _items(design: Design, names: list[str], cuts: dict[str, float]) -> dict[tup
     return items
 
 
+def _described(itemsets: list[tuple[tuple[str, str], ...]]) -> str:
+    return ", or equally ".join(" and ".join(" ".join(item) for item in itemset) for itemset in itemsets)
+
+
 @stage("rank", "itemsets.parquet")
 def itemsets(run: Run) -> Artifacts:
     from biomark.methods.trees.itemsets import rank_stubs
@@ -46,14 +50,15 @@ def itemsets(run: Run) -> Artifacts:
     rows = [
         (
             rank,
-            " | ".join(" & ".join(" ".join(item) for item in itemset) for itemset in stub.itemsets),
+            _described(stub.sides[0]),
+            _described(stub.sides[1]) if len(stub.sides) > 1 else "all others",
             stub.size,
             stub.variance,
-            any(field in about_class for itemset in stub.itemsets for field, _ in itemset),
+            any(field in about_class for side in stub.sides for itemset in side for field, _ in itemset),
         )
         for rank, stub in enumerate(stubs, 1)
     ]
-    columns = ["rank", "itemset", "samples", "within_variance", "about_class"]
+    columns = ["rank", "itemset", "other_side", "samples", "within_variance", "about_class"]
     return {"itemsets.parquet": pd.DataFrame(rows, columns=columns)}
 
 

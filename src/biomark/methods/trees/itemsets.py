@@ -15,10 +15,10 @@ Item = tuple[str, str]
 
 @dataclass(frozen=True)
 class Stub:
-    itemsets: list[tuple[Item, ...]]
-    """The shortest descriptions of each side of the division."""
+    sides: list[list[tuple[Item, ...]]]
+    """The shortest descriptions of one side of the division, and if it has any, of the other."""
     size: int
-    """The samples that the first itemset covers."""
+    """The samples that lie on the first side."""
     variance: float
     """The share of the normalised variance that is left within the two clusters."""
 
@@ -50,8 +50,8 @@ def rank_stubs(items: dict[Item, np.ndarray], expression: np.ndarray) -> list[St
             same.append(itemset)
     if not divisions:
         return []
-    described = [[itemset for side in sides.values() for itemset in side] for sides in divisions.values()]
-    features = np.array([itemsets[names[0]] for names in described], float).T
+    described = [list(sides.values()) for sides in divisions.values()]
+    features = np.array([itemsets[sides[0][0]] for sides in described], float).T
     splitter = Splitter(features, [Target(gene) for gene in expression.T], "variance", FEWEST_ON_A_SIDE)
     variances = splitter.best(np.ones(len(features), bool))[0] / len(features)
     order = np.argsort(variances.round(9), kind="stable")
