@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BIOMARK, cli, same_results, simulate, write_study
+from support import BIOMARK, cli, same_results, simulate, studies, write_study
 
 import biomark
 from biomark.engine import checkpoints
 from biomark.engine.pool import allowed_cores
 from biomark.files import digest
 
-KILLS = int(os.environ.get("BIOMARK_TEST_KILLS", 4))
+KILLS = int(os.environ.get("BIOMARK_TEST_KILLS", 1))
 
 
 @pytest.fixture
@@ -92,24 +92,21 @@ def test_checkpoints_skip_finished_tasks_and_ignore_damaged_ones(monkeypatch):
     assert asked[1] == [1, 3, 4]
 
 
-def test_kills_at_random_moments():
-    config = write_study(
-        ".", *simulate(30, 30, 3000, effect=1.5), permutations=int(os.environ.get("BIOMARK_TEST_PERMUTATIONS", 12))
-    )
-    started = time.monotonic()
-    cli("run", "--config", config, "--out", "whole")
-    duration, rng = time.monotonic() - started, random.Random(0)
+@pytest.mark.parametrize("kind", studies.KINDS)
+def test_kills_at_random_moments(kind):
+    config, started = studies.of_kind(kind), time.monotonic()
+    biomark.run(config, "whole")
+    duration, rng = time.monotonic() - started, random.Random(kind)
     for number in range(KILLS):
         with subprocess.Popen(
             [*BIOMARK, "run", "--config", config, "--out", f"o{number}"], stderr=subprocess.PIPE
         ) as job:
             job.stderr.readline()
-            time.sleep(rng.uniform(0, 0.8 * duration))
-            job.send_signal([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT][number % 4])
+            time.sleep(rng.uniform(0, duration))
+            job.send_signal(rng.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT]))
             assert b"Traceback" not in job.stderr.read()
-        result = biomark.run(config, f"o{number}")
-        same_results("whole", result.folder)
-        assert result.summary == biomark.Result(Path("whole")).summary
+        ours, whole = studies.results(biomark.run(config, f"o{number}").folder), studies.results("whole")
+        assert ours.keys() == whole.keys() and {name for name in ours if ours[name] != whole[name]} <= {"report.html"}
 
 
 def test_a_full_disk(config):

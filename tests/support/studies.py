@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from biomark.registry import CLASSIFIERS
 
 ANALYSES = ("signature", "trees", "panel")
+KINDS = (*ANALYSES, "survival", "continuous", "counts", "cohorts")
 NO_CLASSES = {"labels": None, "selection": {}, "classifiers": list(CLASSIFIERS), "headline": "fixed"}
 
 
@@ -61,6 +63,33 @@ def write(analysis, matrix, samples, folder="."):
         return config | {"targets": ["class", "stage"], "trees": {"width": 5}}
     search = {"selection": {"orders": [0.5], "top": 20, "sizes": [5]}, "classifiers": ["naive_bayes"]}
     return config | search | {"cv": {"folds": 3}}
+
+
+def of_kind(kind, folder="."):
+    """Write one of KINDS, whose config names its files by relative paths. Gives the config's path."""
+    folder, (matrix, samples) = Path(folder), cohort()
+    config = write(kind if kind in ANALYSES else "signature", matrix, samples, folder) | {"permutations": 39}
+    config["data"] = {key: Path(path).name for key, path in config["data"].items()}
+    if kind == "signature":
+        config["cv"]["repeats"] = 2
+    elif kind not in ANALYSES:
+        config |= NO_CLASSES | {"labels": config["labels"], "gene_sets": ["sets.gmt"]}
+        (folder / "sets.gmt").write_text(
+            "".join(f"S{at}\t\t" + "\t".join(f"G{at + n}" for n in range(15)) + "\n" for at in (0, 50))
+        )
+    if kind == "survival":
+        config |= {"labels": None, "outcome": {"time": "months", "event": "died"}, "clinical": ["age"]}
+    if kind == "continuous":
+        config |= {"labels": None, "outcome": {"column": "months"}}
+    if kind == "counts":
+        matrix.fillna(0).round().astype(int).to_csv(folder / "matrix.csv", index_label="probe")
+        config["data"]["scale"] = "counts"
+    if kind == "cohorts":
+        cohort(1)[0].to_csv(folder / "other.csv", index_label="probe")
+        data, _ = config.pop("data"), config.pop("cv")
+        config["cohorts"] = [{"name": "a", "data": data}, {"name": "b", "data": data | {"source": "other.csv"}}]
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    return folder / "config.yaml"
 
 
 def results(folder):

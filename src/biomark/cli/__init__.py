@@ -43,8 +43,9 @@ def _stop(number: int, _: Any) -> None:
     show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
     os.write(2, f"{show_cursor}Stopped. Run the same command again to resume.\n".encode())
     try:
-        if cluster := sys.modules.get("biomark.engine.cluster"):
-            cluster.close_all()
+        for name in ("biomark.engine.cluster", "biomark.locks"):
+            if module := sys.modules.get(name):
+                module.close_all()
     finally:
         os._exit(128 + number)
 

@@ -1,8 +1,9 @@
 """The settings of trees, of panels and of clusters."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from biomark.config.base import AnyCase, Section, Values
 
@@ -60,14 +61,28 @@ class Panel(Section):
     top: int = Field(5, ge=1, description="How many biomarkers to take when the source is a signature run.")
 
 
+ONE_WORD = r"^[\w.,:@/+*-]+$"
+
+
 class Cluster(Section):
     kind: Annotated[Literal["slurm", "pbs", "lsf", "sge"], AnyCase] = Field(description="The batch system.")
     workers: int = Field(2, ge=1, le=1000, description="Jobs to submit, with one worker each.")
     cores: int = Field(4, ge=1, description="Cores for each job.")
-    memory: str = Field("8GB", description="Memory for each job.")
-    walltime: str = Field("01:00:00", description="The time limit of each job.")
-    queue: str | None = Field(None, description="The queue or partition.")
-    account: str | None = Field(None, description="The account or project to charge.")
+    memory: str = Field("8GB", pattern=r"^[\d.]+ ?([kKMGTmgt]i?)?[Bb]?$", description="Memory for each job.")
+    walltime: str = Field(
+        "01:00:00", pattern=r"^[\w:-]+$", description="The time limit of each job, as hours:minutes:seconds."
+    )
+    queue: str | None = Field(None, pattern=ONE_WORD, description="The queue or partition.")
+    account: str | None = Field(None, pattern=ONE_WORD, description="The account or project to charge.")
     host: str | None = Field(None, description="The address at which workers reach this machine.")
+    directives: Values = Field([], description="Further options for each job, such as `--qos=long` or `-pe threads 4`.")
     prologue: Values = Field([], description="Shell lines that each job runs first, such as `module load`.")
     wait: float = Field(3600, gt=0, description="Seconds to wait for the first worker.")
+
+    @field_validator("directives")
+    @classmethod
+    def _options(cls, lines: list[str]) -> list[str]:
+        options = [re.sub(r"^#(SBATCH|PBS|BSUB|\$)\s+", "", line.strip()) for line in lines]
+        if not all(re.fullmatch(r"-.+", option) for option in options):
+            raise ValueError("give each as one line that starts with a dash, such as --qos=long")
+        return options

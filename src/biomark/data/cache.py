@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from biomark.data.download import download
 from biomark.data.text import DAMAGED_GZIP, GZIP, magic, open_text
 from biomark.errors import BiomarkError, DownloadError
+from biomark.locks import locked
 
 log = logging.getLogger("biomark")
 
@@ -66,7 +66,7 @@ def obtain(name: str, url: str, offline: bool, attempts: int | None = None, chec
         raise DownloadError(f"{name} {state} the cache ({path.parent}), and this run is offline")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{name}.lock")):
+        with locked(path.with_name(f".{name}.lock"), path):
             if lookup(name, check) is None:  # another job may have fetched it while this one waited
                 log.info("Downloading %s", url)
                 path.unlink(missing_ok=True)

@@ -2,22 +2,22 @@
 
 import logging
 import tempfile
+import time
 import uuid
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from biomark.config.sections import Cluster
+from biomark.engine.jobs import Jobs
 from biomark.engine.pool import Pool
 from biomark.errors import BiomarkError
 from biomark.version import __version__
 
 log = logging.getLogger("biomark")
-
-JOB_CLASSES = {"slurm": "SLURMCluster", "pbs": "PBSCluster", "lsf": "LSFCluster", "sge": "SGECluster"}
 
 
 _open_pools: set["DaskPool"] = set()
@@ -49,28 +49,26 @@ def _work(task: Callable[[Any, Any], Any], boxed: _Box, item: _Box, version: str
     return task(boxed.value, item.value)
 
 
-def start_cluster(settings: Cluster, secrets: Path) -> Any:
-    """A scheduler that takes only workers holding this run's TLS keys, and serves no web page."""
+def start_scheduler(host: str | None, secrets: Path) -> tuple[Any, list[str]]:
+    """A scheduler that serves no web page and takes only this run's TLS keys, and a worker's arguments for those."""
     import dask
-    import dask_jobqueue
+    from distributed import LocalCluster, Security
+    from distributed.utils import get_ip
 
-    charge = {"account" if settings.kind in ("slurm", "pbs") else "project": settings.account}
+    security, arguments = Security.temporary(), []
+    for name in ("ca_file", "cert", "key"):
+        (secrets / name).write_text(security.get_tls_config_for_role("worker")[name])
+        arguments += [f"--tls-{name.replace('_', '-')}", str(secrets / name)]
     with dask.config.set({"distributed.scheduler.http.routes": []}), warnings.catch_warnings(action="ignore"):
-        return getattr(dask_jobqueue, JOB_CLASSES[settings.kind])(
-            cores=settings.cores,
-            processes=1,
-            memory=settings.memory,
-            walltime=settings.walltime,
-            queue=settings.queue,
-            job_name="biomark",
-            job_script_prologue=settings.prologue,
-            log_directory=str(secrets.parent / "worker-logs"),
-            worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-            security=True,
-            shared_temp_directory=str(secrets),
-            scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0", "host": settings.host},
-            **charge,
+        cluster = LocalCluster(
+            n_workers=0,
+            host=host or get_ip(),
+            security=security,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
         )
+    return cluster, arguments
 
 
 class DaskPool(Pool):
@@ -83,6 +81,7 @@ class DaskPool(Pool):
         self.address, self.settings, self.scratch = address, settings, scratch
         self._exits = ExitStack()
         self._client: Any = None
+        self._jobs: Jobs | None = None
         self._sent: dict[int, tuple[Any, Any]] = {}
 
     def client(self) -> Any:
@@ -97,18 +96,29 @@ class DaskPool(Pool):
             target = self.address
             if target is None and self.settings:
                 secrets = self._exits.enter_context(tempfile.TemporaryDirectory(dir=self.scratch))
-                target = self._exits.enter_context(start_cluster(self.settings, Path(secrets)))
-                target.scale(jobs=self.settings.workers)
-            client = self._exits.enter_context(Client(target, timeout=10, set_as_default=False))
-            log.info("Waiting for a Dask worker")
-            client.wait_for_workers(1, timeout=self.settings.wait if self.settings else 3600)
+                cluster, keys = start_scheduler(self.settings.host, Path(secrets))
+                target = self._exits.enter_context(cluster)
+                self._jobs = self._exits.enter_context(closing(Jobs(self.settings, self.scratch / "worker-logs")))
+                self._jobs.submit(cluster.scheduler_address, keys)
+            self._client = self._exits.enter_context(Client(target, timeout=10, set_as_default=False))
+            self._wait_for_a_worker()
         except (OSError, RuntimeError, ValueError) as error:
-            remedy = (
-                "Check --scheduler." if self.address else f"Check the cluster block and {self.scratch}/worker-logs."
-            )
-            raise BiomarkError(f"No Dask worker could be reached: {error} {remedy}") from None
-        self._client = client
-        return client
+            remedy = "--scheduler" if self.address else "cluster.host"
+            raise BiomarkError(f"No Dask scheduler could be reached: {error} Check {remedy}.") from None
+        return self._client
+
+    def _wait_for_a_worker(self) -> None:
+        if self._client.nthreads():
+            return
+        log.info("Waiting for a Dask worker")
+        started, patience = time.monotonic(), self.settings.wait if self.settings else 3600
+        while not self._client.nthreads():
+            if self._jobs:
+                self._jobs.check()
+            if time.monotonic() > started + patience:
+                remedy = "Raise cluster.wait, or choose a freer queue" if self._jobs else "Start one"
+                raise BiomarkError(f"No Dask worker came in {patience:g} s. {remedy}; the same command then resumes.")
+            time.sleep(0.2)
 
     def width(self) -> int:
         return max(1, sum(self.client().nthreads().values()))
@@ -124,10 +134,16 @@ class DaskPool(Pool):
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         try:
+            while True:
+                with suppress(TimeoutError):
+                    future.exception(timeout=1)
+                    break
+                self._wait_for_a_worker()
             return future.result()
-        except (KilledWorker, CancelledError):
+        except (KilledWorker, CancelledError, CommClosedError):
             raise BiomarkError(
                 "The Dask cluster lost its scheduler, or its workers kept dying (often for lack of memory). "
                 "Finished tasks are saved: run the same command again to resume."

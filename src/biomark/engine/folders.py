@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
-
 from biomark.engine.store import RECORD
 from biomark.files import atomic
+from biomark.locks import locked
 
 log = logging.getLogger("biomark")
 
@@ -67,7 +66,7 @@ def output_folder(out: str | Path | None, name: str, study: Study) -> Iterator[P
             _claim(folder, study)
         return
     RESULTS.mkdir(exist_ok=True)
-    with FileLock(RESULTS / ".biomark.lock"):
+    with locked(RESULTS / ".biomark.lock", RESULTS):
         folder = _choose(name, study)
         _claim(folder, study)
     if folder.name != name:

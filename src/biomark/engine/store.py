@@ -14,12 +14,12 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from filelock import FileLock, Timeout
 from xxhash import xxh3_128
 
 from biomark.engine.formats import write
 from biomark.errors import BiomarkError, listing
 from biomark.files import atomic, digest
+from biomark.locks import locked
 
 log = logging.getLogger("biomark")
 
@@ -73,18 +73,10 @@ class Store:
             raise BiomarkError(f"{self.folder} is a file. Give --out a folder.")
         for folder in (self._owned, self._records):
             folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.private / "lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            log.warning("Another run is using %s; waiting for it to finish", self.folder)
-            lock.acquire()
-        try:
+        with locked(self.private / "lock", self.folder):
             shutil.rmtree(self._scratch, ignore_errors=True)
             self._scratch.mkdir()
             yield
-        finally:
-            lock.release()
 
     def _marker(self, name: str) -> Path:
         return self._owned / f"{quote(name, safe='')}.mark"
