@@ -71,5 +71,5 @@ $(CONTROL)/noise/simulated_noise.parquet: paper/noise.py | $(BIOMARK)
 
 $(CONTROL)/report.html: $(CONTROL)/noise/simulated_noise.parquet $(ASSEMBLY)
 	$(AUTISM) --offline --set protocol=published --set 'title=simulated noise' --out $(CONTROL)/published \
-		--set data.source=$< --set data.samples=$(<D)/samples.tsv --set 'covariates=[]' --set 'known_genes=[]'
+		--set data.source=$< --set data.samples=$(<D)/samples.tsv --set batch=none --set 'covariates=[]' --set 'known_genes=[]'
 	$(BIN)/python paper/assemble.py $(CONTROL) $(CONTROL)/published

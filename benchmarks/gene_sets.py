@@ -16,14 +16,14 @@ from biomark.analyses.signature.study import described_data
 from biomark.engine.pool import Pool
 from biomark.engine.stage import Run
 from biomark.interpret.gene_sets import measured_sets, set_tests
-from biomark.study.fetch import FILES, stored_annotation
+from biomark.study.fetch import stored_annotation
 
 if __name__ == "__main__":
     config, called = biomark.load_config(sys.argv[1]), []
     with tempfile.TemporaryDirectory() as folder:
         biomark.run(config, folder, "fetch", offline=True)
         run = Run(config, Pool(1), offline=True)
-        run.places = {name: Path(folder, name) for name in FILES}
+        run.places = {str(path.relative_to(folder)): path for path in Path(folder).rglob("*.*")}
         data = described_data(run)
         sets = measured_sets([Path(sys.argv[2])], data.values, stored_annotation(run))
     shuffles = data.outcome.permutations(data.subject, data.batch, np.random.default_rng(1))

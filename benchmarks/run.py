@@ -69,6 +69,8 @@ def analysis(name, folder, settings=(), config="config.yaml", warm="leukemia.yam
 def _simulate(kind, folder, shape):
     if kind == "trees":
         runpy.run_path(str(HERE.parent / "data/huntington/build.py"))["simulate"](folder, *shape)
+    elif kind == "cohorts":
+        runpy.run_path(str(HERE / "cohorts.py"))["write"](folder, *shape)
     else:
         runpy.run_path(str(HERE / "simulate.py"))[kind](folder, *shape)
 
@@ -131,15 +133,46 @@ def panel_at(subjects, analytes, peer=True, repeats=3):
     )
 
 
+def features_at(samples, probes, repeats=3):
+    size, folder, fixed = f"{samples:,} x {probes:,}", made("outcomes", samples, probes), ["headline=fixed"]
+    survival = ["labels=", "outcome={time: time, event: event}"]
+    for name, settings in {
+        "Classes": fixed,
+        "Classes and gene sets": [*fixed, "gene_sets=sets.gmt"],
+        "Survival and a clinical field": [*survival, "clinical=age"],
+        "A number": ["labels=", "outcome=time"],
+    }.items():
+        analysis(f"{name}, {size}", folder, settings, repeats=repeats)
+    analysis(f"Counts, {size}", made("counts", samples, probes), fixed, repeats=repeats)
+    analysis(f"Three cohorts, {size} in all", made("cohorts", 3, samples // 3, probes), repeats=repeats)
+
+
+def features():
+    features_at(60, 2000, 1)
+    features_at(150, 20_000, 1)
+
+
+def large_features():
+    features_at(150, 200_000, 1)
+    features_at(1500, 20_000, 1)
+
+
 def signature():
     signature_at(60, 2000)
     signature_at(146, 54_613)
-    analysis("Default run, 146 x 54,613", made("matrix", 146, 54_613))
+    folder = made("matrix", 146, 54_613)
+    analysis("Default run, 146 x 54,613", folder)
+    for number in (0, 4):
+        analysis(
+            f"Whole search, {number} permutations", folder, ["headline=search", f"permutations={number}"], repeats=1
+        )
 
 
 def rivals():
     folder = made("matrix", 79, 12_625)
     analysis("Fixed model, 79 x 12,625", folder, ["headline=fixed"], baseline=script("glmnet.R"))
+    paper = made("matrix", 146, 54_613)
+    analysis("Fixed model, 146 x 54,613", paper, ["headline=fixed"], baseline=script("glmnet.R"), repeats=1)
     analysis("Moderated-t search, 79 x 12,625", folder, ["selection.methods=moderated_t"], baseline=script("glmnet.R"))
     ours = [sys.executable, "-c", "import biomark; biomark.inspect('series_matrix.txt.gz')"]
     theirs = [
@@ -195,7 +228,9 @@ def kernels():
     print(timed(sys.executable, "kernels.py", "fft"), flush=True)
 
 
-GROUPS = {group.__name__: group for group in (signature, rivals, others, start, large, kernels)}
+GROUPS = {
+    group.__name__: group for group in (signature, rivals, others, features, start, large, large_features, kernels)
+}
 
 if __name__ == "__main__":
     print("| Job | CLI s | Peak MB | API s | Baseline s | Baseline MB | Ratio |\n|---|--:|--:|--:|--:|--:|--:|")

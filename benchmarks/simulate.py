@@ -43,6 +43,26 @@ def matrix(folder, n_samples, n_probes):
     )
 
 
+def outcomes(folder, n_samples, n_probes):
+    """The matrix, with times that follow class, a clinical field, and 1,700 gene sets as Reactome has."""
+    matrix(folder, n_samples, n_probes)
+    rng, samples = np.random.default_rng(1), pd.read_csv(folder / "samples.tsv", sep="\t")
+    samples["time"] = rng.exponential(np.where(samples["class"] == "case", 20, 60)).round(2) + 0.1
+    samples["event"], samples["age"] = (rng.random(n_samples) < 0.6) * 1, rng.integers(30, 80, n_samples)
+    samples.to_csv(folder / "samples.tsv", sep="\t", index=False)
+    sets = (rng.choice(n_probes, min(int(rng.lognormal(3.5, 1)) + 5, n_probes), replace=False) for _ in range(1700))
+    lines = ("\t".join([f"S{number}", "", *(f"{at}_at" for at in genes)]) for number, genes in enumerate(sets))
+    (folder / "sets.gmt").write_text("\n".join(lines))
+
+
+def counts(folder, n_samples, n_genes):
+    matrix(folder, n_samples, 1)
+    rng, rates = np.random.default_rng(1), cohort(n_samples, n_genes)[0]
+    table = _table(rng.poisson(rates * rng.lognormal(-2, 0.3, n_samples)))
+    with (folder / "expression.tsv").open("wb") as file:
+        _write_rows(table.set_column(0, "gene", [[f"ENSG{at:011}" for at in range(n_genes)]]), file)
+
+
 def series(folder, n_samples, n_probes):
     """One series, as a matrix file and as a family SOFT file."""
     values, labels = cohort(n_samples, n_probes)

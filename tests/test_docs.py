@@ -93,3 +93,5 @@ def test_make_paper(geo, tmp_path):
     assert "<h1>Computed from GSE25507, beside" in page and "computed order" in page and "printed order" in page
     assert subprocess.run([*make, "--question"]).returncode == 0
     assert subprocess.run([*make, "--question", "SOURCE=other.txt"]).returncode == 1
+    assert subprocess.run([*make[:-2], "FLAGS=--set selection.orders=[0.05]", "paper-control"]).returncode == 0
+    assert "simulated noise, not from GSE25507" in (tmp_path / "paper-control/report.html").read_text()

@@ -236,7 +236,8 @@ def validate(
     from biomark.steps.model_file import open_model
 
     path = _model_path(run_dir, compact)
-    stages = [validation(path, open_model(path))]
+    named = Path(config).stem if isinstance(config, str | Path) else ""
+    stages = [validation(path, open_model(path), named)]
     with _opened(config, overrides, out, path) as (resolved, folder):
         if Store(folder).owns("samples.parquet"):
             raise BiomarkError(f"{folder} holds a run, which a validation would replace. Choose another --out.")

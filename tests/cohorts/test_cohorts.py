@@ -145,6 +145,40 @@ def test_mistakes_are_named(change, cause):
         biomark.run(settings, "out")
 
 
+@pytest.mark.parametrize("recoded", [lambda age: 12 * age, lambda age: np.where(age > 55, "old", "young")])
+def test_a_clinical_field_must_be_coded_alike(recoded):
+    values, samples = cohort(1)
+    with pytest.raises(biomark.BiomarkError, match="'age' has .* same words or unit"):
+        run(cohort(0), (values, samples.assign(age=recoded(samples["age"]))), clinical="age")
+
+
+def test_swapped_roles_are_refused_and_swapped_labels_are_named():
+    settings = config(cohort(0), cohort(1), labels={"column": "class", "case": "case", "control": "control"})
+    settings["cohorts"][1]["labels"] = {"column": "class", "case": "CONTROL", "control": "Case"}
+    with pytest.raises(biomark.BiomarkError, match="The case of b is the control of a"):
+        biomark.run(settings, "out")
+    result = run(cohort(0), cohort(1), cohort(2), cohort(3), cohort(4, effect=-1.5))
+    assert "runs backwards in e." in result.summary["details"][0]
+
+
+@pytest.mark.parametrize(("first", "columns"), [("days", ["survival_at_70"]), ("time", [])])
+def test_times_are_converted_or_give_no_chances(first, columns):
+    cohorts, headings = [cohort(seed) for seed in range(3)], {first: 1, "os_weeks": 7, "os_days": 1}
+    settings = config(*cohorts, labels=None, permutations=0)
+    for entry, (_, samples), (heading, days) in zip(settings["cohorts"], cohorts, headings.items(), strict=True):
+        samples[heading] = samples["days"] / days
+        entry["outcome"] = {"time": heading, "event": "died", "times": [10] if days == 7 else []}
+    biomark.run(settings, "out", "rank")
+    assert biomark.predict("out", cohort(5)[0]).filter(like="survival").columns.tolist() == columns
+
+
+def test_a_number_is_said_to_be_predicted_only_about_its_mean():
+    result, (values, samples) = run(cohort(0), cohort(1), labels=None, outcome="days"), cohort(5)
+    validated = biomark.validate("out", {"data": {"source": values, "samples": samples}, "outcome": "days"})
+    assert all("departures from" in each.summary["explanation"] for each in (result, validated))
+    assert "centre on the training mean" in said(validated)
+
+
 def test_two_accessions_from_init_to_report_and_a_third_added(geo):
     for number in (1, 2, 3):
         values, samples = cohort(number)

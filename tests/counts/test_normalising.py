@@ -90,6 +90,12 @@ def test_a_sample_scores_the_same_alone_and_deeper(trained, compact):
     )
 
 
+def test_a_series_with_gaps_for_zeros_scores_as_with_zeros(trained):
+    new = sequenced.counts(fold=4, seed=1)[0].iloc[:, 3] // 10
+    assert (new == 0).any()
+    pd.testing.assert_frame_equal(*(biomark.predict(trained[0].folder, own) for own in (new, new.replace(0, np.nan))))
+
+
 def test_a_model_holds_no_samples_counts(trained):
     model = json.loads((trained[0].folder / "model.json").read_text())
     profile, gauges = (np.array(model["steps"][0][key]) for key in ("profile", "gauges"))
@@ -107,7 +113,14 @@ def test_the_panel_works_by_hand_from_its_own_genes(trained):
         biomark.predict(trained[0].folder, assay.drop(formula["reference_genes"]), compact=True)
 
 
-@pytest.mark.parametrize("change", [lambda table: table / table.sum() * 1e6, lambda table: np.log2(table + 1.5)])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table / table.sum() * 1e6,
+        lambda table: np.log2(table + 1.5),
+        lambda table: np.log2(table // 40 + 1),
+    ],
+)
 def test_a_model_of_counts_refuses_other_values(trained, change):
     new = change(sequenced.counts(fold=4, seed=1)[0])
     with pytest.raises(biomark.BiomarkError, match="raw counts"):

@@ -73,7 +73,31 @@ def h5ad(kind=None):
     return "x.h5ad"
 
 
+def each_sample(path, source, text):
+    for name, column in TABLE.items():
+        Path(path.format(name)).parent.mkdir(parents=True, exist_ok=True)
+        Path(path.format(name)).write_text(text(column))
+    return source
+
+
+def quantified(path, header, source="in"):
+    """`header` names the ids, two lengths, TPM and the counts."""
+    rows = "{}\t1500\t1322.5\t{:.3f}\t{}\n".format
+    return each_sample(
+        path, source, lambda own: "\t".join(header.split()) + "\n" + "".join(map(rows, own.index, own / 7, own))
+    )
+
+
 LAYOUTS = {
+    "Salmon": lambda: quantified("in/{}/quant.sf", "Name Length EffectiveLength TPM NumReads"),
+    "kallisto": lambda: quantified(
+        "in/{}/k/abundance.tsv", "target_id length eff_length tpm est_counts", source="in/*/k/*.tsv"
+    ),
+    "RSEM": lambda: quantified("in/{}.genes.results", "gene_id length effective_length TPM expected_count"),
+    "HTSeq, saved again": lambda: each_sample(
+        "in/{}.csv", "in", lambda own: own.astype(float).to_csv(header=False, quoting=2) + "\n\n"
+    ),
+    "as deposited": lambda: each_sample("in/GSM1_{}_raw.txt", "in", lambda own: own.to_csv(header=False, sep="\t")),
     "HTSeq": htseq,
     "HTSeq with a header": lambda: htseq(True),
     "STAR": star,
@@ -109,6 +133,20 @@ def test_a_new_file_in_the_folder_is_read():
     assert len(biomark.run(config, "out", "fetch").table("samples")) == 11
     Path("aside").rename("in/S-11.htseq.counts.txt")
     assert len(biomark.run(config, "out", "fetch").table("samples")) == 12
+
+
+def test_an_empty_file_among_the_samples_is_named():
+    Path(htseq(), f"{TABLE.columns[3]}.htseq.counts.txt").write_text("\n")
+    with pytest.raises(biomark.BiomarkError, match=f"{TABLE.columns[3]}.htseq.*without counts"):
+        read("in")
+
+
+def test_a_stated_scale_is_that_of_x():
+    np.testing.assert_allclose(read(h5ad("csr_matrix"), scale="ln").values, np.log1p(TABLE.T))
+
+
+def test_counts_with_no_ids_keep_their_first_sample():
+    assert "12 samples" in str(biomark.inspect(TABLE.reset_index(drop=True)))
 
 
 def test_a_file_that_is_cut_short_is_named():

@@ -191,7 +191,7 @@ def test_samples_that_only_look_like_companions_stay(names):
 def test_sample_ids_are_found_inside_file_names():
     cohort = read("Geneid,Length,bam/S2.sorted.bam,bam/S1.sorted.bam\na,700,1,2\nb,800,3,4\n", TABLE)
     assert cohort.samples["class"].to_dict() == {"S2": "y", "S1": "x"}
-    assert "Length" in cohort.remarks.about("excluded")[0]
+    assert "not samples: Length" in " ".join(cohort.remarks.notes) and not cohort.remarks.about("excluded")
 
 
 def test_sample_names_in_merged_cells():

@@ -12,7 +12,7 @@ from biomark.config.schema import Data
 from biomark.data.scale import settle_scale, to_log2
 from biomark.data.source import load
 from biomark.data.subjects import numbers, read_subjects
-from biomark.inspection.overview import suggest_config
+from biomark.inspection.suggestion import suggest_config
 
 
 def read(case, source, **others):

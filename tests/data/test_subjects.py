@@ -7,7 +7,7 @@ import biomark
 from biomark import BiomarkError
 from biomark.data.cells import is_numeric
 from biomark.data.subjects import numbers, read_subjects
-from biomark.inspection.overview import suggest_config
+from biomark.inspection.suggestion import suggest_config
 from biomark.remarks import Remarks
 from biomark.study.hints import control_value
 
@@ -32,7 +32,7 @@ def test_further_headers_and_totals_are_left_out_and_named(extra):
     remarks = Remarks()
     table = read(HEADER + extra + BODY + "Total;;9;12\nMean;;3;4\n", remarks)
     assert table.index.tolist() == ["P2", "P3", "P4"]
-    assert len(remarks.about("excluded")) == extra.count("\n") + 2 and "row 2" in remarks.about("excluded")[0]
+    assert len(remarks.notes) == extra.count("\n") + 2 and "row 2" in remarks.notes[0]
 
 
 @pytest.mark.parametrize(

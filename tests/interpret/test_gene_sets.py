@@ -6,6 +6,7 @@ import pytest
 from support import shared, simulate
 
 import biomark
+from biomark.data.gmt import read_gmt
 
 
 def run(matrix, samples, sets, symbols=None, **settings):
@@ -74,3 +75,11 @@ def test_directions_agree_with_camera():
     ours = result.table("gene_sets").set_index("set")["direction"]
     theirs = pd.read_csv(shared("reference/gene_sets/camera_estimated_cor.tsv"), sep="\t", index_col=0)["Direction"]
     assert all(ours[name] == theirs[name].lower() for name in {*ours.index[:15], *theirs.index[:15]})
+
+
+def test_genes_are_read_with_versions_commas_and_weights():
+    Path("x.gmt").write_text(
+        "a\t\tA1BG\tENSG01.7\nb\tna\tTP53, MYC,EGFR\nc\tna\tTP53,1.0\tMYC,0.25\nd\tna\t7157,4609\n"
+    )
+    expected = {"a": {"A1BG", "ENSG01"}, "b": {"TP53", "MYC", "EGFR"}, "c": {"TP53", "MYC"}, "d": {"7157", "4609"}}
+    assert read_gmt(Path("x.gmt")) == expected

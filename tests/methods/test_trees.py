@@ -101,5 +101,5 @@ def test_stubs_rank_by_within_variance_and_complements_tie():
     expression = np.random.default_rng(0).normal(size=(20, 6)) + 3 * old[:, None]
     items = {("age", "> 40"): old, ("age", "<= 40"): ~old, ("sex", "= M"): male, ("sex", "= F"): ~male}
     best, z = rank_stubs(items, expression)[0], stats.zscore(expression)
-    assert best.itemsets == [(("age", "> 40"),), (("age", "<= 40"),)]
+    assert best.sides == [[(("age", "> 40"),)], [(("age", "<= 40"),)]]
     assert best.variance == pytest.approx(0.4 * z[old].var(axis=0).mean() + 0.6 * z[~old].var(axis=0).mean())

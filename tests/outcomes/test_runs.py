@@ -12,7 +12,7 @@ from support import cli, same_results, series_matrix, shared, write_study
 
 import biomark
 from biomark import BiomarkError, FixedRegressor, FixedSurvival
-from biomark.inspection.overview import suggest_config
+from biomark.inspection.suggestion import suggest_config
 
 SURVIVAL = {"outcome": {"time": "months", "event": "status"}}
 KINDS = {"survival": SURVIVAL, "continuous": {"outcome": "dose"}, "classes": {"labels": "class"}}

@@ -53,10 +53,10 @@ def test_noise_is_calibrated_with_three_samples_to_a_subject():
     calibrated([three_samples_each(21, 27, seed, headline="auto", permutations=39) for seed in range(20)], 0.44, 0.56)
 
 
-def test_the_whole_search_is_calibrated_on_noise():
-    runs = [
-        run_study(f"n{seed}", *simulate(64, 82, 2000, seed=seed), small=False, headline="search") for seed in range(20)
-    ]
+def test_the_search_is_calibrated_on_noise():
+    """`benchmarks/calibration.py` does this with every order and ten folds, given `search`."""
+    search = {"headline": "search", "selection": {"orders": [0.05, 0.3, 0.5, 0.75, 1]}, "cv": {"folds": 5}}
+    runs = [run_study(f"n{seed}", *simulate(64, 82, 2000, seed=seed), small=False, **search) for seed in range(20)]
     accuracy = [run.summary["estimate"]["balanced_accuracy"]["value"] for run in runs]
     assert np.mean(accuracy) == pytest.approx(0.5, abs=0.03)
     calibrated(runs, 0.45, 0.55)

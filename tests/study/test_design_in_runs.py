@@ -11,7 +11,7 @@ from support.flawed import repeated, shifts
 
 import biomark
 from biomark import BiomarkError, load_config
-from biomark.inspection.overview import suggest_config
+from biomark.inspection.suggestion import suggest_config
 
 
 def ranked(config, name="out"):

@@ -276,6 +276,13 @@ class Config(Section):
             return value | {"headline": "search"}
         return value | {"headline": "fixed"} if value.get("cohorts") else value
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_kind_of_source(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value.get("cohorts") and "data" in value:
+            raise ValueError("'cohorts' stands in place of 'data'. Move those settings into each cohort's own 'data'")
+        return value
+
     def of(self, member: Member) -> "Config":
         """The config of one of its cohorts."""
         own = {"data": member.data, "groups": member.groups or self.groups, "batch": member.batch or self.batch}

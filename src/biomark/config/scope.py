@@ -49,12 +49,10 @@ def _needing_classes(config: Config) -> Iterator[str]:
 
 def _of_cohorts(config: Config) -> Iterator[str]:
     members, slugs = [config.of(member) for member in config.cohorts], [member.slug for member in config.cohorts]
-    if "data" in config.model_fields_set:
-        yield "'cohorts' stands in place of 'data'. Move those settings into each cohort's own 'data'."
     if len(members) < 2:
         yield "'cohorts' needs at least two. For one cohort, use 'data'."
-    if len(set(slugs)) < len(slugs):
-        yield "Two cohorts have the same name. Give each its own."
+    if twice := [member.name for member in config.cohorts if slugs.count(member.slug) > 1]:
+        yield f"The cohorts {' and '.join(twice)} have the same name. Give each its own."
     if config.protocol == "published":
         yield "The published protocol takes one cohort. Remove 'protocol' or 'cohorts'."
     if len({(bool(own.labels), own.outcome and bool(own.outcome.time)) for own in members}) > 1:

@@ -20,6 +20,7 @@ COUNT_LAYERS = ("counts", "raw_counts", "count", "raw")
 
 
 def _dense(matrix: Any) -> np.ndarray:
+    matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
     return np.array(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float, order="C")
 
 
@@ -27,12 +28,18 @@ def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(frame_rows(frame), frame.index.astype(str).tolist(), frame.columns.astype(str), dtype=object)
 
 
-def _cohort(matrices: Mapping[str, Callable[[], Any]], obs: pd.DataFrame, var: pd.DataFrame, origin: Path) -> Cohort:
-    """`matrices` reads X and each layer. X is often logged, with the counts in a layer."""
+def _cohort(
+    matrices: Mapping[str, Callable[[], Any]], obs: pd.DataFrame, var: pd.DataFrame, origin: Path, stated: str
+) -> Cohort:
+    """`matrices` reads X and each layer. X is often logged, with the counts in a layer.
+
+    A `stated` scale other than counts is that of X.
+    """
     check_size(origin, 8 * len(obs) * len(var))
     layer = next((name for wanted in COUNT_LAYERS for name in matrices if name.lower() == wanted), None)
-    values, remarks, scale = None if layer is None else _dense(matrices[layer]()), Remarks(), None
-    if values is not None and could_be_counts(values):
+    values = _dense(matrices[layer]()) if layer and stated in ("auto", "counts") else None
+    remarks, scale = Remarks(), None
+    if values is not None and values.shape[1] == len(var) and could_be_counts(values):
         remarks.note(f"Took the values from the layer '{layer}'.")
         scale = "counts"
     elif "X" in matrices:
@@ -43,10 +50,13 @@ def _cohort(matrices: Mapping[str, Callable[[], Any]], obs: pd.DataFrame, var: p
     return Cohort(values, genes.index, _as_text(obs), annotation_from(genes), scale=scale, remarks=remarks)
 
 
-def from_anndata(given: Any) -> Cohort:
-    held = {name: matrix for name, matrix in {**given.layers, "X": given.X}.items() if name and matrix is not None}
+def from_anndata(given: Any, stated: str) -> Cohort:
+    raw = {"raw": given.raw.X} if getattr(given, "raw", None) is not None else {}
+    held = {
+        name: matrix for name, matrix in {**raw, **given.layers, "X": given.X}.items() if name and matrix is not None
+    }
     readers: dict[str, Any] = {name: lambda matrix=matrix: matrix for name, matrix in held.items()}
-    return _cohort(readers, given.obs, given.var, Path("The AnnData"))
+    return _cohort(readers, given.obs, given.var, Path("The AnnData"), stated)
 
 
 def _column(node: Any) -> np.ndarray:
@@ -75,16 +85,17 @@ def _matrix(node: Any) -> Any:
     return matrix
 
 
-def read_h5ad(path: Path) -> Cohort:
+def read_h5ad(path: Path, stated: str) -> Cohort:
     try:
         import h5py
     except ImportError:
         raise BiomarkError(f"Reading {path.name} needs the package h5py. Run: pip install h5py") from None
     try:
         with h5py.File(path, "r", locking=False) as file:
-            nodes = {**file.get("layers", {}), **({"X": file["X"]} if "X" in file else {})}
+            nodes = {name: file[key] for name, key in (("X", "X"), ("raw", "raw/X")) if key in file}
+            nodes |= file.get("layers", {})
             readers: dict[str, Any] = {name: lambda node=node: _matrix(node) for name, node in nodes.items()}
-            return _cohort(readers, _frame(file["obs"]), _frame(file["var"]), path)
+            return _cohort(readers, _frame(file["obs"]), _frame(file["var"]), path, stated)
     except (OSError, KeyError, ValueError, TypeError, IndexError):
         raise BiomarkError(
             f"{path} is no AnnData file, or is damaged. Write it again with anndata 0.7 or later."

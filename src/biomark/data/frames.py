@@ -14,7 +14,7 @@ FILE_KEYS = ("source", "samples", "annotation")
 
 
 def _is_frame(value: object) -> bool:
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame | sys.modules["pandas"].Series)
 
 
 def _is_anndata(value: object) -> bool:
@@ -31,17 +31,22 @@ def _save(frame: Any, folder: Path, name: str) -> str:
     """In a folder named for its content, so that an unchanged table is an unchanged input."""
     import pandas as pd
 
+    from biomark.data.names import ANY_ID, is_named
     from biomark.data.workbook import as_text
 
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame("sample" if frame.name is None else frame.name)
     if frame.index.nlevels > 1 or frame.columns.nlevels > 1 or not frame.columns.is_unique:
-        raise BiomarkError(f"The DataFrame given as {name} needs one level of ids, and no column name twice.")
+        raise BiomarkError(f"The table given as {name} needs one level of ids, and no sample or column name twice.")
     frame = frame.rename(columns=str)
     for column in [column for column, dtype in frame.dtypes.items() if dtype.kind not in "iuf"]:
         frame[column] = frame[column].astype(object).map(lambda cell: "" if pd.isna(cell) else as_text(cell))
     if any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
         frame = frame.apply(lambda cells: cells.to_numpy())
     is_numbered = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    if not is_numbered or frame.dtypes.map(lambda dtype: dtype.kind == "f").all():
+    kinds = {dtype.kind for dtype in frame.dtypes}
+    all_values = name == "source" and kinds and kinds <= set("iuf") and not is_named(frame.columns[0], ANY_ID)
+    if not is_numbered or all_values or kinds <= {"f"}:
         heading = str(frame.index.name or "id")
         ids = pd.Series(frame.index.astype(str), frame.index, name="row id" if heading in frame else heading)
         frame = pd.concat([ids, frame], axis=1)
@@ -58,7 +63,7 @@ def _unpacked(data: dict[str, Any]) -> dict[str, Any]:
 
     from biomark.data.annotated import from_anndata
 
-    cohort = from_anndata(data["source"])
+    cohort = from_anndata(data["source"], str(data.get("scale") or "auto").lower())
     own = {"samples": cohort.samples.rename_axis("sample"), "scale": cohort.scale}
     if cohort.annotation is not None:
         own["annotation"] = cohort.annotation.rename_axis("probe")

@@ -14,6 +14,8 @@ FILE_ENDING = re.compile(
     re.IGNORECASE,
 )
 ALIGNMENTS = re.compile(r"\.(?:bam|sam|cram|txt|tab)$", re.IGNORECASE)
+DEPOSITED = re.compile(r"(gsm\d+)[_.-](.+)")
+"""As GEO names the file that a submitter gave for a sample."""
 VERSIONED = re.compile(r"(ENS[A-Z]*[GTP]\d+)\.\d+", re.IGNORECASE)
 
 
@@ -27,6 +29,8 @@ def _keys(name: str) -> set[str]:
     stems = {folded(name)}
     if folders or ALIGNMENTS.search(last):
         stems.add(FILE_ENDING.sub("", folded(last)) or folded(folders[-1] if folders else last))
+    if deposited := DEPOSITED.fullmatch(folded(last)):
+        stems |= {deposited[1], FILE_ENDING.sub("", deposited[2]).removesuffix("_raw")}
     return {re.sub(r"^x(?=[\d._])", "", re.sub(r"[^\w]", ".", stem)) for stem in stems}
 
 

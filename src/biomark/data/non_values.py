@@ -69,6 +69,9 @@ def mask_non_values(
 ) -> None:
     """Make them NaN in (samples, probes) values, in place, and say so. Any count may be a true one."""
     if scale == "counts":
+        if not (values == 0).any() and (gaps := np.isnan(values)).any():
+            remarks.warn(f"Took {count(int(gaps.sum()), 'empty cell')} as 0 reads, since these counts have no zero.")
+            values[gaps] = 0
         return
     odd = odd_cells(values, scale == "linear")
     if total := int(np.count_nonzero(odd)):

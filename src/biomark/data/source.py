@@ -16,7 +16,7 @@ from biomark.data.gct import read_gct
 from biomark.data.matrix import read_matrix
 from biomark.data.probes import clean_probes, set_fields_apart
 from biomark.data.rows import PARQUET, XLSX, kind_of
-from biomark.data.sample_files import is_sample_file, join_files, layout_of, opening_of, read_tool_file
+from biomark.data.sample_files import among, counted_columns, join_files, layout_of, opening_of, read_tool_file
 from biomark.data.samples import attach_samples, check_ids, possible_ids
 from biomark.data.series_matrix import read_series_matrix
 from biomark.data.soft import choose_platform, read_platform, read_soft
@@ -55,7 +55,7 @@ def format_of(path: Path) -> str:
         return "series"
     if re.match(r"(?i)#1\.(3\s+\d+\t|2\s+\d+\t\d+\s+name\tdescription\t.*\n([^\t]*\t){2}-?\d)", start):
         return "gct"
-    return "files" if layout_of(start) else "table"
+    return "files" if layout_of(start) or counted_columns(start) else "table"
 
 
 def _located(source: str, platform: str | None, offline: bool) -> Path:
@@ -85,9 +85,9 @@ def _read_files(path: Path, data: Data) -> Cohort:
     if not is_collection(path):
         return join_files([path], read_tool_file)
     paths = [file for file in members(path) if str(file) not in (data.samples, data.annotation)]
-    if not (paths := list(filter(is_sample_file, paths)) if path.is_dir() else paths):
+    if not (paths := among(paths) if path.is_dir() else paths):
         raise BiomarkError(
-            f"{path} has no file of HTSeq, STAR or featureCounts. Give a matrix, a folder with a file for each "
+            f"{path} has no tool's file of one sample's counts. Give a matrix, a folder with a file for each "
             "sample, or a pattern in quotes such as 'counts/*.txt'."
         )
     return join_files(paths, _read_sample_file)
@@ -167,8 +167,10 @@ def load(data: Data, offline: bool = False, probe_ids: Iterable[str] = ()) -> Lo
     else:
         if kind == "table":
             cohort = read_matrix(path, () if table is None else possible_ids(table), probe_ids)
+        elif kind == "h5ad":
+            cohort = read_h5ad(path, data.scale)
         else:
-            cohort = read_h5ad(path) if kind == "h5ad" else read_gct(path) if kind == "gct" else _read_files(path, data)
+            cohort = read_gct(path) if kind == "gct" else _read_files(path, data)
         cohort = recognised(without_tallies(cohort), path.name)
         loaded = Loaded(replace(cohort, platform=platform), [path])
     loaded.cohort.remarks += remarks

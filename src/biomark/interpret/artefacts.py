@@ -5,11 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from biomark.methods.arrays import correlations, mean_of_known, within_batch
 from biomark.remarks import Remarks
 from biomark.steps.normalise.level import SURVEYED, Level
 from biomark.steps.normalise.libraries import LogCpm
-from biomark.study.dataset import Dataset
+from biomark.study.dataset import Dataset, outcome_z
+from biomark.study.libraries import depth_follows
 from biomark.study.study import Study
 
 FEWEST_FOR_A_LEVEL = 10
@@ -25,19 +25,13 @@ class Artefacts:
     remarks: Remarks
 
 
-def _z(values: np.ndarray, data: Dataset) -> np.ndarray:
-    """(columns, contrasts) z statistics of association with the outcome, within batch."""
-    centred = within_batch(np.nan_to_num(values - mean_of_known(values)), data.batch)
-    return correlations(centred, within_batch(data.outcome.contrast(), data.batch)) * np.sqrt(len(data) - 1)
-
-
 def _level_follows(data: Dataset, linear: bool) -> bool:
     values = data.values.read(data.values.survey(SURVEYED))
-    each = _z(np.log2(values) if linear else values, data)
+    each = outcome_z(np.log2(values) if linear else values, data)
     each = each[np.abs(each).max(axis=1) > 1e-9]
     if len(each) < FEWEST_FOR_A_LEVEL:
         return False
-    (overall,) = _z(Level(linear).fit(data).levels(data.values)[:, None], data)
+    (overall,) = outcome_z(Level(linear).fit(data).levels(data.values)[:, None], data)
     return bool(((np.abs(overall) > 2) & ((each * overall > 0).mean(axis=0) >= ONE_WAY)).any())
 
 
@@ -49,23 +43,17 @@ def _gaps_follow(data: Dataset) -> bool:
             gaps = np.isnan(values)
             gaps = gaps[:, (gaps.sum(axis=0) > 0) & ~gaps.all(axis=0)].astype(float)
             totals += gaps.sum(axis=1)
-            strongest, tested = max(strongest, np.abs(_z(gaps, data)).max(initial=0)), tested + gaps.shape[1]
+            strongest, tested = max(strongest, np.abs(outcome_z(gaps, data)).max(initial=0)), tested + gaps.shape[1]
     if not tested:
         return False
-    in_count = np.ptp(totals) > 0 and np.abs(_z(np.sqrt(totals)[:, None], data)).max() > 2.3
+    in_count = np.ptp(totals) > 0 and np.abs(outcome_z(np.sqrt(totals)[:, None], data)).max() > 2.3
     return bool(in_count or strongest > -NormalDist().inv_cdf(0.005 / tested))
-
-
-def _depth_follows(counts: Dataset) -> bool:
-    """Allowing for depth costs little, so a hint is enough."""
-    reads = counts.values.libraries()
-    return bool(np.abs(_z(np.log(reads)[:, None], counts)).max() > 1.65)
 
 
 def find_artefacts(study: Study) -> Artefacts:
     data, counted = study.shown, study.scale == "counts"
     level = not counted and _level_follows(data, study.unit == "linear")
-    found = Artefacts(level, _gaps_follow(data), counted and _depth_follows(study.data), Remarks())
+    found = Artefacts(level, _gaps_follow(data), counted and depth_follows(study.data), Remarks())
     what = "class" if data.outcome.categorical else "the outcome"
     if found.level:
         found.remarks.warn(

@@ -68,13 +68,15 @@ def _columns(model: Inputs, cohort: Cohort, remarks: Remarks) -> list[list[int]]
     names = [model.probes[at] for at in np.argsort(-shares, kind="stable") if absent[at] and shares[at]]
     lacks = f"The source lacks {len(names):,} of the model's {count(weighted, 'probe')}, by id and by gene symbol"
     most = MOST_ABSENT if weighted < MANY_PROBES else MOST_ABSENT_OF_MANY
+    zeros = " Add any gene that had no reads, with a count of 0." if model.scale == "counts" else ""
     if lost > most + 1e-9:
+        remedy = f" An assay of a panel needs its reference genes too.{zeros}" if zeros else ""
         raise BiomarkError(
             f"{lacks}: {listing(names, 5)}. At most {most:.0%} of its weight may be absent, and no probe that a tree "
-            "tests. For another platform, give both cohorts an annotation."
+            f"tests.{remedy} For another platform, give both cohorts an annotation."
         )
     if names:
-        remarks.warn(f"{lacks}, or {lost:.0%} of its weight. They get the training mean: {listing(names)}.")
+        remarks.warn(f"{lacks}, or {lost:.0%} of its weight. They get the training mean: {listing(names)}.{zeros}")
     if model.scale == "counts" and (shares == 0).sum() > 20 and absent[shares == 0].mean() > 0.9:
         raise BiomarkError("The source lacks the genes that give a library's size. Give all genes, or use --compact.")
     if (shares == 0).any() and absent[shares == 0].all():

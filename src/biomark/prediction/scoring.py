@@ -14,6 +14,8 @@ from biomark.data.subjects import ROW, Unread, numbers, read_subjects
 from biomark.errors import BiomarkError, count, listing
 from biomark.methods.arrays import mean_of_known
 from biomark.methods.sketches import Sketches
+from biomark.outcomes.continuous import Continuous
+from biomark.outcomes.survival import Survival
 from biomark.prediction.alignment import aligned_log2, as_genes
 from biomark.prediction.ranges import check_range
 from biomark.remarks import Remarks
@@ -24,6 +26,7 @@ from biomark.study.fields import field_values, find_field
 FEWEST_TO_STANDARDISE = 10
 MOST_MISSING = 0.6
 """A sample that lacks more of the model than this is not scored."""
+MOST_UNMENTIONED = 0.2
 
 
 @dataclass(frozen=True)
@@ -149,8 +152,16 @@ def score_read(model: StoredModel, read: Read, standardise: bool, batch: np.ndar
     scores = model.scores(values, batch, new_fields(inputs.clinical, read.samples, remarks))
     gaps = np.isnan(values) @ np.array(inputs.shares)
     scores[gaps / max(sum(inputs.shares), 1) > MOST_MISSING] = np.nan
-    if inputs.unit == "analyte" and (filled := (gaps > 0) & ~np.isnan(scores[:, 0])).any():
+    unmentioned = 0 if inputs.unit == "analyte" else MOST_UNMENTIONED
+    if (filled := (gaps > unmentioned) & ~np.isnan(scores[:, 0])).any():
         remarks.warn(f"Missing values were filled with the training means for {listing(ids[filled])}.")
+    if isinstance(model.outcome, Survival) and model.outcome.horizons:
+        remarks.note(f"The times in survival_at_* are in the unit of the training cohort's '{model.outcome.name}'.")
+    if isinstance(model.outcome, Continuous) and standardise:
+        remarks.warn(
+            "Standardising loses a cohort's own level, so these predictions centre on the training mean. Only the "
+            "differences between samples are predicted."
+        )
     table = pd.DataFrame({"sample": ids, **model.outcome.describe(np.nan_to_num(scores))})
     if (unscored := np.isnan(scores[:, 0])).any():
         remarks.warn(f"No prediction for {count(int(unscored.sum()), 'incomplete row')}: {listing(ids[unscored])}.")

@@ -44,6 +44,7 @@ class Results:
     model: str = ""
     """The name of its run folder."""
     compact: bool = False
+    standardised: bool = False
 
 
 def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
@@ -57,6 +58,8 @@ def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> 
     if sorted(theirs) == sorted(ours):
         return Classes(np.array([ours.index(name) for name in theirs])[design.outcome.codes], classes)
     remedy = "Name labels.case and labels.control" if len(ours) == 2 else "Use those names, and data.where to keep them"
+    if set(theirs) < set(ours):
+        remedy = "A validation needs them all; 'biomark predict' scores any samples"
     raise BiomarkError(
         f"The model knows the classes {listing(classes)}, but this cohort {listing(design.outcome.names)}. {remedy}."
     )
@@ -86,7 +89,7 @@ def _shown(data: Dataset, trained: Outcome, estimate: Estimate) -> tuple[Results
     return Results(estimate, calibration(chances, outcome), None), drawn
 
 
-def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
+def _validate(run: Run, path: Path, model: StoredModel, name: str) -> Artifacts:
     config = run.config
     if config.cohorts:
         raise BiomarkError("A validation takes one cohort, under 'data'. Run it once for each.")
@@ -127,7 +130,7 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
     outcome, scores = design.target, scored.scores[known]
     if isinstance(model.outcome, Classes):
         outcome = _in_the_models_terms(config, design, model.outcome.names)
-    if model.inputs.pooled:
+    if standardise:
         scores = outcome.rebased(scores, design.batch)
     data = make_dataset(Values(scores), outcome, design.subjects, design.batch, seed=config.cv.seed)
     (estimate,), _ = estimates(data, scores[None, None], share=1)
@@ -140,23 +143,25 @@ def _validate(run: Run, path: Path, model: StoredModel) -> Artifacts:
         )
     found = verdict(estimate[outcome.primary], outcome.chance) if held_out else "not assessed"
     (results, drawn), remarks = _shown(data, model.outcome, estimate), design.remarks + scored.remarks
-    results = replace(results, model=path.parent.name, compact=path.name != MODEL)
+    results = replace(results, model=path.parent.name, compact=path.name != MODEL, standardised=standardise)
     summary = summarise("validation", design, remarks, found, "prediction/validation.txt", results, outcome=outcome)
     predictions = scored.table[known].assign(**design.target.observed())
     facts = {
         "results": results,
+        "name": name,
         "predictions": predictions,
         "model": model,
         "outcome": outcome,
-        "standardised": standardise,
     }
-    page = render(template("prediction/validation.html"), run.provenance(), drawn, summary, **facts)
+    page = render(template("prediction/validation.html"), run.provenance(), drawn, summary, (), **facts)
     return {"summary.json": summary, "predictions.parquet": predictions, **page}
 
 
-def validation(path: Path, model: StoredModel) -> Stage:
+def validation(path: Path, model: StoredModel, name: str) -> Stage:
+    """`name` is that of the cohort's config file, if it has one."""
+
     @stage("report", "summary.json", "predictions.parquet", "report.html")
     def validate(run: Run) -> Artifacts:
-        return _validate(run, path, model)
+        return _validate(run, path, model, name)
 
     return validate

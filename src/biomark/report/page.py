@@ -3,7 +3,7 @@
 import base64
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -82,11 +82,20 @@ def _file_names(value: Any, is_path: bool = False) -> Any:
 
 
 def render(
-    source: Template, record: Provenance, figures: Mapping[str, str], summary: Any, **facts: object
+    source: Template,
+    record: Provenance,
+    figures: Mapping[str, str],
+    summary: Any,
+    analysed: Sequence[str] = (),
+    **facts: object,
 ) -> Artifacts:
-    """`report.html`, and each figure as SVG. The template sets a `title`, a `lead`, and perhaps its own `details`."""
+    """`report.html`, and each figure as SVG. The template sets a `title`, a `lead`, and perhaps its own `details`.
+
+    `analysed` names the cohorts of a study that has several.
+    """
     page, shared, said = Page(figures), _file_names(plain(record)), plain(summary)
     shared["config"].pop("cluster", None)
+    shared["cohorts"] = analysed
     shared["inputs"] = [(PurePath(path).name, digest) for path, digest in record.inputs.items()]
     said |= {key: [FOLDERS.sub("", text) for text in said[key]] for key in ("notes", "warnings", "exclusions")}
     frame = {"page": page, "record": shared, "summary": said}

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from biomark.methods.arrays import codes_of
+from biomark.methods.arrays import codes_of, correlations, mean_of_known, within_batch
 from biomark.outcomes.base import Outcome
 from biomark.study.values import Values
 
@@ -87,3 +87,9 @@ def make_samples(
     """New samples, by default from no batch that training saw."""
     unknown = np.full(len(values), -1)
     return Samples(values, unknown if batch is None else batch, unknown, covariates or {})
+
+
+def outcome_z(values: np.ndarray, data: Dataset) -> np.ndarray:
+    """(columns, contrasts) z statistics of association with the outcome, within batch."""
+    centred = within_batch(np.nan_to_num(values - mean_of_known(values)), data.batch)
+    return correlations(centred, within_batch(data.outcome.contrast(), data.batch)) * np.sqrt(len(data) - 1)

@@ -7,6 +7,7 @@ from biomark.errors import BiomarkError, listing
 from biomark.methods.counts import cohort_sizes, library_sizes, log_cpm
 from biomark.outcomes.base import Outcome
 from biomark.remarks import Remarks
+from biomark.study.dataset import Dataset, outcome_z
 from biomark.study.values import Values
 
 FAILED, WEAK = 0.01, 0.05
@@ -45,3 +46,8 @@ def cohort_log_cpm(counts: np.ndarray, outcome: Outcome) -> Values:
     if not kept.any():
         raise no_gene()
     return Values(log_cpm(counts.compress(kept, axis=1), sizes, sizes.mean()), np.flatnonzero(kept))
+
+
+def depth_follows(counts: Dataset) -> bool:
+    """Allowing for depth costs little, so a hint is enough."""
+    return bool(np.abs(outcome_z(np.log(counts.values.libraries())[:, None], counts)).max() > 1.65)

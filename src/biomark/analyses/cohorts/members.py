@@ -33,6 +33,8 @@ class Prepared:
     scale: str
     values: np.ndarray
     """(samples, genes) log2 values, for the effects."""
+    times: list[float]
+    """At which its config asks for the chance of survival."""
 
     def effects(self, outcome: Classes | None) -> np.ndarray:
         """`outcome` gives its classes the codes that they have in the whole study."""
@@ -63,7 +65,8 @@ def _prepare(run: Run, member: Member, without: Sequence[str]) -> Prepared:
     shown = without_artefacts(study, found).values
     values, kept = np.full(genes.z.shape, np.nan), np.isin(genes.probes, shown.probes)
     values[:, kept] = shown.read(genes.probes[kept])
-    return Prepared(member, study.design, genes, annotation.iloc[genes.probes], study.scale, values)
+    times = run.config.outcome.times if run.config.outcome else []
+    return Prepared(member, study.design, genes, annotation.iloc[genes.probes], study.scale, values, times)
 
 
 def prepare(run: Run, member: Member, remarks: Remarks, without: Sequence[str] = ()) -> Prepared | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biomark.analyses.cohorts.members import Prepared, prepare
-from biomark.analyses.cohorts.outcomes import joint_classes, joint_survival, joint_values
+from biomark.analyses.cohorts.outcomes import check_clinical, joint_classes, joint_survival, joint_values
 from biomark.analyses.cohorts.overlap import repeats_of
 from biomark.data.cells import folded
 from biomark.engine.stage import Artifacts, Run, stage
@@ -129,10 +129,11 @@ def _design(run: Run, cohorts: list[Prepared], remarks: Remarks) -> Design:
             [each.member.name] if len(own.batches) == 1 else [f"{each.member.name} / {name}" for name in own.batches]
         )
         remarks += own.remarks.of(each.member.name)
+    for name in run.config.clinical:
+        check_clinical(name, cohorts)
     target: Classes | Survival | Continuous
     if isinstance(designs[0].measured, Survival):
-        asked = run.within(cohorts[0].member).config.outcome
-        target = joint_survival(cohorts, asked.times if asked else [], remarks)
+        target = joint_survival(cohorts, remarks)
     else:
         target = joint_values(cohorts) if designs[0].measured else joint_classes(cohorts)
     return Design(

@@ -98,7 +98,7 @@ def forest(genes: pd.DataFrame, each: pd.DataFrame, cohorts: list[str], label: s
         axes.plot(own["effect"], rows, linestyle="", ms=3.5, label=short(name, 18), **look(at))
     rows = np.arange(len(genes)) + 0.28
     axes.hlines(rows, genes["low"], genes["high"], color="black", linewidth=2.5)
-    axes.plot(genes["effect"], rows, "kD", ms=6, label="Pooled")
+    axes.plot(genes["effect"], rows, "kD", ms=6, label="All cohorts, pooled")
     row_labels(axes, gene_names(genes), 14)
     axes.set_xlabel(short(label, 40))
     return legend_below(figure, axes)

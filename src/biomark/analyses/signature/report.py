@@ -155,6 +155,7 @@ def report(run: Run) -> Artifacts:
         run.provenance(),
         drawn,
         summary,
+        study.design.cohorts,
         results=results,
         config=run.config,
         design=study.design,

@@ -15,7 +15,7 @@ from biomark.engine.stage import Run
 from biomark.errors import BiomarkError, listing
 from biomark.evaluation.search import Candidate, list_candidates
 from biomark.interpret.artefacts import FEWEST_FOR_A_LEVEL, Artefacts, find_artefacts, without_artefacts
-from biomark.registry import PAPER_CLASSIFIERS
+from biomark.registry import CLASSIFIERS, PAPER_CLASSIFIERS
 from biomark.remarks import Remarks
 from biomark.steps.base import Procedure
 from biomark.steps.learn.ridge import NamedPanel, WeightedRidge
@@ -90,7 +90,7 @@ def first_steps(run: Run) -> Procedure:
     if run.config.cohorts:
         return ()
     if run.once(load_study).scale == "counts":
-        return (LogCpm(run.once(named_probes), found.depth, assay=bool(run.config.variables)),)
+        return (LogCpm(run.once(named_probes), assay=bool(run.config.variables)),)
     by_default = probes >= FEWEST_PROBES and run.config.protocol != "published" and not run.config.variables
     needed = found.level or (found.gaps and probes >= FEWEST_FOR_A_LEVEL)
     return (Level(equalise_gaps=found.gaps),) if by_default or needed else ()
@@ -135,7 +135,7 @@ def fixed_procedures(run: Run) -> list[Procedure]:
         return [(*first, NamedPanel(named))] * 2
     found = run.once(load_artefacts)
     if run.once(load_study).scale == "counts":
-        assay = LogCpm(by_depth=found.depth, assay=True)
+        assay = LogCpm(assay=True)
         return [(*first, WeightedRidge()), *((assay, WeightedRidge(size, False)) for size in run.once(panel_sizes))]
     return [
         (*first, WeightedRidge(size, as_read=not (found.level or found.gaps)))
@@ -160,10 +160,12 @@ def load_panels(run: Run) -> list[Candidate]:
 
 def load_candidates(run: Run) -> list[Candidate]:
     classifiers = run.config.classifiers
+    # The spread of a count always follows its depth, so only a config that names others gets them.
+    of_counts = run.once(load_study).scale == "counts" and list(classifiers) == list(CLASSIFIERS)
     if run.config.protocol == "published":
         classifiers = [name for name in classifiers if name in PAPER_CLASSIFIERS]
         if not classifiers:
             raise BiomarkError(f"The published protocol has only these classifiers: {listing(PAPER_CLASSIFIERS)}.")
-    elif run.config.cohorts or run.once(load_artefacts).gaps or run.once(load_artefacts).depth:
+    elif run.config.cohorts or of_counts or run.once(load_artefacts).gaps or run.once(load_artefacts).depth:
         classifiers = [name for name in classifiers if name in LINEAR] or [LINEAR[-1]]
     return _candidates(run, classifiers)

@@ -56,6 +56,7 @@ def report(run: Run) -> Artifacts:
         run.provenance(),
         drawn,
         run.load("summary.json", Summary),
+        (),
         **facts,
         **tables,
     )

@@ -131,7 +131,7 @@ def counting(run: Run) -> Procedure:
     """What gives linear values, if the source has counts."""
     if run.once(load_study).scale != "counts":
         return ()
-    return (LogCpm(run.once(renormalisation).reference, run.once(load_artefacts).depth, linear=True),)
+    return (LogCpm(run.once(renormalisation).reference, linear=True),)
 
 
 def as_given(run: Run) -> Dataset:

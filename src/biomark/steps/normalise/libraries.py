@@ -10,7 +10,7 @@ from biomark.methods.arrays import mean_of_known
 from biomark.methods.counts import PRIOR_COUNT, Tmm, expressed, log_cpm
 from biomark.steps.base import Fitted, Probes, Step
 from biomark.study.dataset import Dataset, Samples
-from biomark.study.libraries import no_gene, smallest_group
+from biomark.study.libraries import depth_follows, no_gene, smallest_group
 from biomark.study.values import Values
 
 MOST_GAUGES, FEWEST_GAUGES = 1000, 50
@@ -96,8 +96,9 @@ class LogCpm(Step):
 
     keep: tuple[int, ...] = ()
     """Genes that pass whatever their counts."""
-    by_depth: bool = False
-    """Give values whose mean does not depend on depth, with the prior count of a shallow library."""
+    by_depth: bool | None = None
+    """Give values whose mean does not depend on depth, with the prior count of a shallow library. By default, only if
+    depth follows the outcome among the training samples."""
     assay: bool = False
     """Take a library's size from a few reference genes."""
     linear: bool = False
@@ -111,7 +112,9 @@ class LogCpm(Step):
 
     @classmethod
     def fit_together(cls, steps: Sequence[Self], data: Samples) -> list[Libraries]:
-        trainings = {by_depth: _Training(data, by_depth) for by_depth in {step.by_depth for step in steps}}
+        needed = isinstance(data, Dataset) and depth_follows(data)
+        steps = [replace(step, by_depth=needed) if step.by_depth is None else step for step in steps]
+        trainings = {by_depth: _Training(data, bool(by_depth)) for by_depth in {step.by_depth for step in steps}}
         return [step._frozen(trainings[step.by_depth]) for step in steps]
 
     def _frozen(self, training: _Training) -> Libraries:
