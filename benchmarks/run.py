@@ -173,7 +173,6 @@ def rivals():
     analysis("Fixed model, 79 x 12,625", folder, ["headline=fixed"], baseline=script("glmnet.R"))
     paper = made("matrix", 146, 54_613)
     analysis("Fixed model, 146 x 54,613", paper, ["headline=fixed"], baseline=script("glmnet.R"), repeats=1)
-    analysis("Moderated-t search, 79 x 12,625", folder, ["selection.methods=moderated_t"], baseline=script("glmnet.R"))
     ours = [sys.executable, "-c", "import biomark; biomark.inspect('series_matrix.txt.gz')"]
     theirs = [
         sys.executable,
@@ -188,6 +187,7 @@ def rivals():
         "inspect('series_matrix.txt.gz')",
         theirs,
         ["leukemia.yaml"],
+        repeats=1,
     )
 
 
@@ -197,6 +197,7 @@ def others():
     panel_at(80, 5)
     panel_at(80, 50)
     panel_at(800, 5)
+    panel_at(80, 500, repeats=1)
 
 
 def start():

@@ -64,14 +64,21 @@ def _zeros_are_gaps(values: np.ndarray, linear: bool) -> bool:
     return bool(others[min(2, len(others) // 50)] >= (near if len(others) >= 50 else far))
 
 
+def _fill_lost_zeros(counts: np.ndarray, samples: Sequence[str], remarks: Remarks) -> None:
+    """Joining files leaves gaps for the genes that had no reads. Such a sample's counts go down to 1, and never 0."""
+    rows = [at for at, own in enumerate(counts) if np.isnan(own.sum()) and 0 < np.fmin.reduce(own) <= 1]
+    for at in rows:
+        np.nan_to_num(counts[at], copy=False)
+    if rows:
+        remarks.warn(f"Took the empty cells of {listing(samples[at] for at in rows)} as 0 reads, as they have no zero.")
+
+
 def mask_non_values(
     values: np.ndarray, probes: Sequence[str], samples: Sequence[str], scale: str, remarks: Remarks
 ) -> None:
     """Make them NaN in (samples, probes) values, in place, and say so. Any count may be a true one."""
     if scale == "counts":
-        if not (values == 0).any() and (gaps := np.isnan(values)).any():
-            remarks.warn(f"Took {count(int(gaps.sum()), 'empty cell')} as 0 reads, since these counts have no zero.")
-            values[gaps] = 0
+        _fill_lost_zeros(values, samples, remarks)
         return
     odd = odd_cells(values, scale == "linear")
     if total := int(np.count_nonzero(odd)):

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
@@ -22,21 +22,30 @@ Tables = dict[str, pd.DataFrame]
 
 
 def t_tests(models: Models, names: list[str]) -> pd.DataFrame:
-    sides = {"case": models.X[models.is_case], "control": models.X[~models.is_case]}
-    moments = [moment for rows in sides.values() for moment in (rows.mean(axis=0), rows.std(axis=0, ddof=1), len(rows))]
+    """Student's and Welch's, by their formulas, since loading scipy.stats would take a fifth of a small run."""
+    sides = models.X[models.is_case], models.X[~models.is_case]
+    sizes, df = np.array([[len(rows)] for rows in sides]), len(models.X) - 2
+    means = np.array([rows.mean(axis=0) for rows in sides])
+    variances = np.array([rows.var(axis=0, ddof=1) for rows in sides])
+    difference, errors = means[0] - means[1], variances / sizes
     with np.errstate(all="ignore"):
-        student, welch = (stats.ttest_ind_from_stats(*moments, equal_var=equal) for equal in (True, False))
-    f = student.statistic**2
-    table = dict(zip(("mean_case", "sd_case", "mean_control", "sd_control"), moments[:2] + moments[3:5], strict=True))
-    tests = {"t": student.statistic, "p": student.pvalue, "p_bonferroni": np.minimum(student.pvalue * len(f), 1)}
+        t = difference / np.sqrt(((sizes - 1) * variances).sum(axis=0) / df * (1 / sizes).sum())
+        welch = difference / np.sqrt(errors.sum(axis=0))
+        welch_df = np.nan_to_num(errors.sum(axis=0) ** 2 / (errors**2 / (sizes - 1)).sum(axis=0), nan=1)
+    p = 2 * special.stdtr(df, -np.abs(t))
     return pd.DataFrame(
         {
             "variable": names,
-            **table,
-            **tests,
-            "welch_p": welch.pvalue,
-            "F": f,
-            "wilks": 1 / (1 + f / (len(models.X) - 2)),
+            "mean_case": means[0],
+            "sd_case": np.sqrt(variances[0]),
+            "mean_control": means[1],
+            "sd_control": np.sqrt(variances[1]),
+            "t": t,
+            "p": p,
+            "p_bonferroni": np.minimum(p * len(p), 1),
+            "welch_p": 2 * special.stdtr(welch_df, -np.abs(welch)),
+            "F": t**2,
+            "wilks": 1 / (1 + t**2 / df),
         }
     )
 
@@ -94,7 +103,7 @@ def roc_tables(models: Models, names: list[str], combined: dict[str, np.ndarray]
         "second": compared[b],
         "difference": areas[a] - areas[b],
         "z": z,
-        "p": 2 * stats.norm.sf(np.abs(z)),
+        "p": 2 * special.ndtr(-np.abs(z)),
     }
     return {"roc": table, "delong": pd.DataFrame(delong)}
 

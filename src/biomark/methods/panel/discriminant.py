@@ -1,5 +1,6 @@
 """Two-group discriminant analysis, with SPSS's statistics and its stepwise rule."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,9 @@ def independent(residuals: np.ndarray) -> list[int]:
     """The columns, in order, that keep enough of their own variance given those kept before them."""
     products = residuals.T @ residuals
     own, kept = np.diag(products).copy(), []
+    with suppress(np.linalg.LinAlgError):  # most often all do, which one factorisation shows
+        if (np.diag(np.linalg.cholesky(products)) ** 2 > TOLERANCE * own).all() and (own > 1e-20).all():
+            return list(range(len(own)))
     for at in range(len(own)):
         if products[at, at] > TOLERANCE * own[at] and own[at] > 1e-20:
             kept.append(at)

@@ -51,6 +51,8 @@ def _newton(
     coefficients, penalties = start.copy(), np.append(0, np.full(len(start) - 1, penalty))
     for _ in range(30):
         probability = special.expit(design @ coefficients)
+        if not penalty and np.abs(is_case - probability).max() < 0.49:
+            break  # a plane separates the classes, so the likelihood has no maximum
         information = (design.T * (probability * (1 - probability))) @ design + np.diag(penalties)
         try:
             step = np.linalg.solve(information, (is_case - probability) @ design - penalties * coefficients)
