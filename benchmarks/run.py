@@ -197,7 +197,7 @@ def others():
     panel_at(80, 5)
     panel_at(80, 50)
     panel_at(800, 5)
-    panel_at(80, 500, repeats=1)
+    panel_at(200, 100, repeats=1)
 
 
 def start():

@@ -17,7 +17,7 @@ from biomark.outcomes.continuous import Continuous
 from biomark.outcomes.survival import Survival
 from biomark.remarks import Remarks
 from biomark.study import hints
-from biomark.study.fields import UNKNOWN, describe, field_values, find_field, levels
+from biomark.study.fields import describe, field_values, find_field, is_placeholder, levels
 from biomark.study.hints import FEWEST_SUBJECTS
 from biomark.study.outcome_fields import check_subjects, read_outcome
 
@@ -145,7 +145,7 @@ def _subjects(field: Column | None, samples: pd.DataFrame, automatic: bool, rema
     if field is None:
         return np.arange(len(samples))
     values = field_values(samples, field, "groups")
-    codes, names = levels(values.mask(values.map(folded).isin(UNKNOWN), ""))
+    codes, names = levels(values.mask(values.map(is_placeholder), ""))
     unknown = codes < 0
     codes[unknown] = len(names) + np.arange(unknown.sum())
     note = f"Samples are kept together by subject, from {field}: {count(codes.max() + 1, 'subject')}."

@@ -11,12 +11,16 @@ from biomark.data.cells import decimal_mark, folded, is_missing, to_number
 from biomark.data.subjects import ROW
 from biomark.errors import BiomarkError, listing, suggestion
 
-UNKNOWN = ("-", "?", "none", "unknown")
 NOT_STATED = re.compile(r"\W*(not (available|applicable|evaluated|reported|known)|unknown|unk|missing)\W*|'?--+|\?|")
 
 
 def is_unknown(cell: str) -> bool:
     return is_missing(cell) or bool(NOT_STATED.fullmatch(folded(cell)))
+
+
+def is_placeholder(cell: str) -> bool:
+    """Where an id or a number belongs, `none` and a dash are unknown too. Elsewhere they can be categories."""
+    return is_unknown(cell) or folded(cell) in ("-", "none")
 
 
 def find_field(samples: pd.DataFrame, name: str, setting: str) -> str:
@@ -55,7 +59,7 @@ def searched_fields(samples: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
 
 def subject_codes(cells: list[str]) -> np.ndarray:
     """Codes in order of appearance. A sample whose subject is not known is one of its own."""
-    keys = {cell: folded(cell) for cell in set(cells) if not is_missing(cell) and folded(cell) not in UNKNOWN}
+    keys = {cell: folded(cell) for cell in set(cells) if not is_placeholder(cell)}
     codes: dict[str | int, int] = {}
     return np.array([codes.setdefault(keys.get(cell, at), len(codes)) for at, cell in enumerate(cells)])
 

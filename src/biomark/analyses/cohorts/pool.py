@@ -96,10 +96,11 @@ def _genes(cohorts: list[Prepared], remarks: Remarks) -> tuple[pd.Index, list[Co
             )
         elif not lacks and costs > len(genes):
             remarks.warn(f"{name} costs the study {costs:,} genes, which leaves {len(genes):,}.")
-    each_cost = (f"{each.member.name} {own.costs:,}" for each, own in zip(cohorts, coverage, strict=True))
+    lost = [f"{each.member.name} {own.costs:,}" for each, own in zip(cohorts, coverage, strict=True) if own.costs]
+    lacking = f" Genes that one cohort alone lacks: {listing(lost, 50)}." if lost else ""
     remarks.note(
         f"The study has the {len(genes):,} genes that {'all' if needed == len(cohorts) else f'at least {needed}'} "
-        f"cohorts measure, each by its brightest probe. Genes that one cohort alone lacks: {listing(each_cost, 50)}."
+        f"cohorts measure, each by its brightest probe.{lacking}"
     )
     return genes, coverage
 

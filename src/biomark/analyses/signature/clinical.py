@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import cast
 
-from biomark.analyses.signature.scores import FIXED_SCORES
+from biomark.analyses.signature.fixed import FIXED, Fixed
 from biomark.analyses.signature.study import first_steps, fixed_procedures, load_folds, load_study
 from biomark.engine.stage import Artifacts, Run, stage
 from biomark.evaluation.cross_validate import cross_validate
@@ -42,6 +42,6 @@ def clinical_scores(run: Run) -> Artifacts:
 def clinical_gain(run: Run) -> Artifacts:
     data, folds = run.once(load_study).data, run.once(load_folds)
     (alone, both), draws = estimates(data, run.array(CLINICAL_SCORES), folds)
-    (genes,), _ = estimates(data, run.array(FIXED_SCORES)[:, :1], folds)
+    genes = run.load(FIXED, Fixed).estimate
     found = gain(both[data.outcome.primary].value - alone[data.outcome.primary].value, draws[1] - draws[0])
     return {CLINICAL: Added(list(data.covariates), alone, genes, both, found, bool(found.low > 0))}

@@ -54,8 +54,6 @@ def _one_cohort(run: Run) -> Study:
     if len(study.design.batches) > 1:
         study.design.remarks.note("Batches are centred on their training samples, and scores are judged within batch.")
         explain_lopsided_batches(study.design)
-    if study.design.measured:
-        study.design.remarks.note("The paper's search needs classes, so only the fixed model is run.")
     return study
 
 
