@@ -96,6 +96,17 @@ def test_a_series_with_gaps_for_zeros_scores_as_with_zeros(trained):
     pd.testing.assert_frame_equal(*(biomark.predict(trained[0].folder, own) for own in (new, new.replace(0, np.nan))))
 
 
+def test_sizes_count_only_the_genes_that_pass(trained):
+    summary, passing = trained[0].summary, trained[0].table("effects")["p_value"].count()
+    assert summary["winner"]["top"] == summary["tested"] == passing < summary["probes"]
+
+
+def test_validation_follows_the_names_of_the_classes(trained):
+    swapped = {"column": "class", "case": "control", "control": "case"}
+    result = biomark.validate(trained[0].folder, sequenced.config(*sequenced.counts(fold=4, seed=1), labels=swapped))
+    assert result.summary["estimate"]["auc"]["value"] > 0.95
+
+
 def test_a_model_holds_no_samples_counts(trained):
     model = json.loads((trained[0].folder / "model.json").read_text())
     profile, gauges = (np.array(model["steps"][0][key]) for key in ("profile", "gauges"))

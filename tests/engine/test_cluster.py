@@ -1,8 +1,10 @@
+import operator
 import os
+import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from support import BIOMARK, cli, simulate, studies, write_study
 
 import biomark
 from biomark.config.sections import Cluster
-from biomark.engine.cluster import start_scheduler
+from biomark.engine.cluster import DaskPool, start_scheduler
 from biomark.engine.jobs import Jobs
 
 pytest.importorskip("dask_jobqueue")
@@ -107,6 +109,19 @@ def test_a_job_runs_from_a_folder_with_any_name(batch_system):
 def test_jobs_that_give_no_worker_are_explained(batch_system, settings, commands, said):
     error = cli("rank", "--config", batch_system(settings, **commands), code=2).stderr
     assert said in error and "Traceback" not in error
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_result_that_dies_with_the_last_worker_is_not_waited_for(batch_system):
+    settings = biomark.load_config(batch_system(sbatch=f"{RUN_IT}; echo $! > ../pid")).cluster
+    with closing(DaskPool(None, settings, Path.cwd())) as pool:
+        (future := pool.submit(operator.add, 1, 2)).exception()
+        os.killpg(int(Path("pid").read_text()), signal.SIGTERM)
+        until(Path("worker-logs/worker-1.ended").exists)
+        until(lambda: not pool.client().nthreads())
+        future._state.finish()  # as the client believes until it hears of the loss
+        with pytest.raises(biomark.BiomarkError, match="Every worker job has ended"):
+            pool.result(future)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ from biomark.files import is_collection, members
 from biomark.remarks import Remarks
 
 GEO_KINDS = ("soft", "series")
+SYMBOL = re.compile(r"[A-Z][A-Za-z]{1,7}(?:\d{1,3}[A-Z]{0,3}\d{0,2})?")
 
 
 @dataclass
@@ -150,7 +151,9 @@ def _add_annotation(loaded: Loaded, named: str | None, offline: bool) -> None:
     cohort.annotation = annotate(cohort.probes, cohort.annotation)
     if named and 0 < (share := (cohort.annotation["symbol"] != "").mean()) < 0.2:
         cohort.remarks.warn(f"The annotation names only {share:.1%} of the probes. Is it this platform's?")
-    if not cohort.annotation["symbol"].any() and named != "none":
+    ids = cohort.probes[:: 1 + len(cohort.probes) // 200].tolist()
+    are_symbols = not (named or cohort.platform) and sum(bool(SYMBOL.fullmatch(name)) for name in ids) > 0.7 * len(ids)
+    if not cohort.annotation["symbol"].any() and named != "none" and not are_symbols:
         say = cohort.remarks.warn if named or cohort.platform else cohort.remarks.note
         say(f"Probes have no gene symbols: {reason}.", "alone")
 

@@ -136,13 +136,15 @@ class DaskPool(Pool):
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
+        patience = 2
         try:
             while True:
                 with suppress(TimeoutError):
                     future.exception(timeout=1)
-                    break
+                    # A finished result can die with its worker, and a large one is slow to come.
+                    patience *= 2
+                    return future.result(timeout=patience)
                 self._wait_for_a_worker()
-            return future.result()
         except (KilledWorker, CancelledError, CommClosedError):
             raise BiomarkError(
                 "The Dask cluster lost its scheduler, or its workers kept dying (often for lack of memory). "

@@ -64,7 +64,7 @@ def _outcome(options: list[Target], samples: pd.DataFrame) -> list[str]:
     time, event = pairs[0]
     marks = plain_events(samples[event], event)
     lines = [
-        _comment(f"The time to an event. Seen here: {describe(samples[event])}."),
+        _comment(f"The time to an event. The events seen here: {describe(samples[event])}."),
         "outcome:",
         f"  time: {_quoted(time)}",
     ]

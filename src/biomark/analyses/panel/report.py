@@ -84,6 +84,7 @@ def report(run: Run) -> Artifacts:
     tables |= {name: _on_its_side(tables[name]) for name in ("discriminant_models", "logistic_models")}
     facts = {"results": results, "config": run.config, "classes": classes, "markers": markers, "view": view}
     facts |= {"tables": tables, "headline": MARKERS[results.model]}
+    summary, batched = run.load("summary.json", Summary), len(run.once(load_study).design.batches) > 1
     return render(
-        template("analyses/panel/report.html"), run.provenance(), drawn, run.load("summary.json", Summary), **facts
+        template("analyses/panel/report.html"), run.provenance(), drawn, summary, (), batched=batched, **facts
     )

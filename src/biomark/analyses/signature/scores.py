@@ -35,7 +35,10 @@ def fixed_candidate(run: Run) -> Candidate:
         return Candidate("named_panel", None, len(named), "ridge")
     study = run.once(load_study)
     return Candidate(
-        "weighted_ridge", None, min(DIFFUSE_TOP if study.data.outcome.diffuse else TOP, len(study.probes)), "ridge"
+        "weighted_ridge",
+        None,
+        min(DIFFUSE_TOP if study.data.outcome.diffuse else TOP, len(study.shown.values.probes)),
+        "ridge",
     )
 
 

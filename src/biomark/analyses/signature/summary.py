@@ -79,6 +79,8 @@ class Results:
     compact: Compact
     supported: int
     """The probes of the whole array that pass the false discovery rate."""
+    tested: int
+    """Those that have a p value."""
     paired: bool
     stability: Stability | None
     covariates: list[Audited]
@@ -150,6 +152,7 @@ def summary(run: Run) -> Artifacts:
             formula=run.load(FORMULA, Formula),
             sizes=own.sizes,
         ),
+        tested=run.table("effects.parquet", ["p_value"])["p_value"].count(),
         supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
         paired=is_paired(study.data) and not config.cohorts,
         stability=run.load(STABILITY, list[Stability | None])[0],
