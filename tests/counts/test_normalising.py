@@ -101,10 +101,10 @@ def test_sizes_count_only_the_genes_that_pass(trained):
     assert summary["winner"]["top"] == summary["tested"] == passing < summary["probes"]
 
 
-def test_validation_follows_the_names_of_the_classes(trained):
+def test_validation_says_that_swapped_roles_invert_it(trained):
     swapped = {"column": "class", "case": "control", "control": "case"}
     result = biomark.validate(trained[0].folder, sequenced.config(*sequenced.counts(fold=4, seed=1), labels=swapped))
-    assert result.summary["estimate"]["auc"]["value"] > 0.95
+    assert result.summary["estimate"]["auc"]["value"] < 0.05 and "is inverted" in " ".join(result.summary["warnings"])
 
 
 def test_a_model_holds_no_samples_counts(trained):

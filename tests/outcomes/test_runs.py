@@ -51,9 +51,7 @@ def ranked(name, matrix, samples, **settings):
 def test_survival_from_the_command_line():
     settings = {"outcome": SURVIVAL["outcome"] | {"times": [12, 48]}}
     said = cli("run", "--config", config("a", *cohort(n=200), **settings), "--out", "out").stdout
-    assert (
-        "Signal: the outcome" in said and "Harrell's C" in said and "hazard ratio" in said and "only the fixed" in said
-    )
+    assert "Signal: the outcome" in said and "Harrell's C" in said and "hazard ratio" in said and "search" not in said
     assert "At risk" in Path("out/figures/kaplan_meier.svg").read_text()
     result, (matrix, samples) = biomark.Result(Path("out")), cohort(1, 1500)
     events = result.table("folds").groupby("fold")["event"].sum()

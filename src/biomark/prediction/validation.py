@@ -49,14 +49,15 @@ class Results:
 
 def _in_the_models_terms(config: Config, design: Design, classes: list[str]) -> Classes:
     theirs, ours = [folded(name) for name in design.outcome.names], [folded(name) for name in classes]
-    if sorted(theirs) == sorted(ours):
-        if config.labels and config.labels.case and theirs != ours:
-            design.remarks.note(
-                f"The classes have the model's names, so its case, '{classes[1]}', is the case here too."
-            )
-        return Classes(np.array([ours.index(name) for name in theirs])[design.outcome.codes], classes)
     if config.labels and config.labels.case and len(ours) == 2:
+        if theirs == ours[::-1]:
+            design.remarks.warn(
+                f"The model's case, '{classes[1]}', is this config's control, and the config's roles were used. If the "
+                "name means the same in both cohorts, every figure is inverted: swap labels.case and labels.control."
+            )
         return Classes(design.outcome.codes, classes)
+    if sorted(theirs) == sorted(ours):
+        return Classes(np.array([ours.index(name) for name in theirs])[design.outcome.codes], classes)
     remedy = "Name labels.case and labels.control" if len(ours) == 2 else "Use those names, and data.where to keep them"
     if set(theirs) < set(ours):
         remedy = "A validation needs them all; 'biomark predict' scores any samples"
