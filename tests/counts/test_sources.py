@@ -88,7 +88,15 @@ def quantified(path, header, source="in"):
     )
 
 
+def gdc(counts):
+    head = "# gene-model: GENCODE v36\ngene_id\tgene_name\tgene_type\tunstranded\tstranded_first\tstranded_second\t"
+    head += "tpm_unstranded\tfpkm_unstranded\tfpkm_uq_unstranded\nN_unmapped\t\t\t9\t9\t9\t\t\t\n"
+    row = "{0}\tG{0}\tprotein_coding\t{1}\t{2}\t{2}\t1.5\t0.5\t0.7\n".format
+    return head + "".join(map(row, counts.index, counts, counts // 2))
+
+
 LAYOUTS = {
+    "GDC": lambda: each_sample("in/{}.tsv", "in", gdc),
     "Salmon": lambda: quantified("in/{}/quant.sf", "Name Length EffectiveLength TPM NumReads"),
     "kallisto": lambda: quantified(
         "in/{}/k/abundance.tsv", "target_id length eff_length tpm est_counts", source="in/*/k/*.tsv"

@@ -85,7 +85,7 @@ def batch_system(monkeypatch):
     return make
 
 
-RUN_IT = 'setsid bash "$1" >/dev/null 2>&1 & echo "sbatch: 2 notices"; echo "Submitted batch job $!"'
+RUN_IT = 'setsid bash "$1" >/dev/null 2>&1 & echo "2 notices for job 3"; echo "Submitted batch job $!"'
 
 
 def test_a_job_runs_from_a_folder_with_any_name(batch_system):

@@ -55,9 +55,8 @@ def layout_of(start: str) -> Layout | None:
     if not headed and (not rows[0][0] or is_named(rows[0][0], ANY_ID)):
         return None
     body = rows[headed:]
-    if all(WHOLE.fullmatch(row[-1]) and not any(map(is_amount, row[1:-1])) for row in body) and len(body[0]) == len(
-        body[1]
-    ):
+    are_counts = all(WHOLE.fullmatch(row[-1]) and not any(map(is_amount, row[1:-1])) for row in body)
+    if are_counts and len(body[0]) == len(body[1]):
         texts = len(body[0]) - 1
         return Layout([*["gene", "gene name", *"345678"][:texts], "count"], headed, texts, separator)
     return None
@@ -78,7 +77,11 @@ def read_tool_file(path: Path) -> Cohort:
     """A row for each column of counts: STAR has three."""
     start = opening_of(path)
     if counted := counted_columns(start):
-        table = read_matrix(path)
+        table = read_matrix(path, counted)
+        if absent := [name for name in counted if name not in table.samples.index]:
+            raise BiomarkError(
+                f"{path}: the column {listing(absent)} holds no counts. Give the file as its tool wrote it."
+            )
         values = table.values[table.samples.index.get_indexer(list(counted))]
         columns = pd.DataFrame(index=STRANDS if len(counted) > 1 else ["count"])
         return Cohort(values, table.probes, columns, table.annotation, scale="counts")

@@ -24,6 +24,8 @@ STATUS = {
     "sge": ("qstat -j", r"do not exist"),
 }
 """The command that tells of a job, and what it says of one that has ended."""
+JOB_ID = re.compile(r"^(?:Submitted batch job |Your job |Job <)(\d+)|^(\d+(?:\.\S+)?)$", re.MULTILINE)
+"""Strict, so that a number in a site's notice is never taken for a job to cancel."""
 LONGEST_PAUSE = 60
 """Seconds between questions to the batch system, which are asked only while no worker is connected."""
 
@@ -111,10 +113,10 @@ class Jobs:
             code, said = (
                 self._call([command], job.job_script()) if command == "bsub" else self._call([command, str(script)])
             )
-            found = re.search(r"(?im)(?:job(?:-array)? <?|^)(\d+(?:\.\S+)?)", said)
+            found = JOB_ID.search(said)
             if code or not found:
                 raise BiomarkError(f"{command} refused the job:\n{said}\nCheck the cluster block. The job is {script}.")
-            self._ids[name] = found[1]
+            self._ids[name] = found[1] or found[2]
 
     def _is_gone(self, number: str) -> bool:
         command, ended = STATUS[self.settings.kind]
