@@ -19,7 +19,7 @@ NORMALISED = re.compile(r"(?<![a-z])(?:tpms?|[fr]pkms?|[cr]pms?|norm|normali[sz]
 WHOLE_SHARE = 0.2
 """Salmon and RSEM share out some reads, but leave at least this share of their counts whole."""
 SURVEYED = 5000
-LARGEST_LOG = 30
+LARGEST_LOG_COUNT = 30
 
 
 def is_per_million(values: np.ndarray) -> bool:
@@ -33,7 +33,7 @@ def could_be_counts(values: np.ndarray) -> bool:
     """Whether nothing speaks against it, as is all that one new sample or a small assay can show."""
     some = values[:: 1 + len(values) // 50, :: 1 + values.shape[1] // SURVEYED]
     positive = some[some > 0]
-    needed = WHOLE_SHARE if (positive > LARGEST_LOG).any() else 1  # log2(count + 1) is often whole
+    needed = WHOLE_SHARE if (positive > LARGEST_LOG_COUNT).any() else 1  # log2(count + 1) is often whole
     whole = np.count_nonzero(positive == positive.round()) >= needed * len(positive)
     return bool(whole and not (some < 0).any() and not is_per_million(values))
 
@@ -53,7 +53,7 @@ def looks_like_counts(values: np.ndarray, probes: pd.Index, labelled: bool = Fal
     if not could_be_counts(values) or 2 * sum(bool(ARRAY_ID.fullmatch(name)) for name in ids) > len(ids):
         return False
     some = np.nan_to_num(values[:: 1 + len(values) // 50, :: 1 + values.shape[1] // SURVEYED])
-    if _too_steady(some) or some.max() < LARGEST_LOG:
+    if _too_steady(some) or some.max() < LARGEST_LOG_COUNT:
         return False
     lowest, later = (np.isin(some, pair).mean() for pair in ((1, 2), (9, 10)))
     piles_up = lowest > 1.5 * later + 3 / np.sqrt(some.size) * np.sqrt(later) and lowest > 0.005 and (some == 0).any()

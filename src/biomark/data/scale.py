@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from biomark.data.counts import LARGEST_LOG, could_be_counts
+from biomark.data.counts import LARGEST_LOG_COUNT, could_be_counts
 from biomark.data.non_values import mask_non_values, odd_cells, sampled
 from biomark.errors import BiomarkError, count
 from biomark.methods.counts import cohort_sizes, log_cpm
@@ -102,7 +102,7 @@ def to_linear(values: np.ndarray, scale: str, floor: float) -> np.ndarray:
 
 def check_counts(values: np.ndarray, remarks: Remarks) -> None:
     lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if not lowest >= 0 or (highest < LARGEST_LOG and not could_be_counts(values)):
+    if not lowest >= 0 or (highest < LARGEST_LOG_COUNT and not could_be_counts(values)):
         raise BiomarkError(
             f"These values run from {lowest:g} to {highest:g}, so they are no raw counts. Give the counts "
             "themselves, or set data.scale to what these are, such as log2."

@@ -126,6 +126,7 @@ def summary(run: Run) -> Artifacts:
     def in_use(estimate: Estimate) -> Estimate:
         return estimate | predictive_values(estimate, config.prevalence) if config.prevalence else estimate
 
+    effects = run.table("effects.parquet", ["p_value", "supported"])
     results = Results(
         protocol="in_fold",
         probes=len(study.probes),
@@ -152,8 +153,8 @@ def summary(run: Run) -> Artifacts:
             formula=run.load(FORMULA, Formula),
             sizes=own.sizes,
         ),
-        tested=run.table("effects.parquet", ["p_value"])["p_value"].count(),
-        supported=run.table("effects.parquet", ["supported"])["supported"].sum(),
+        tested=effects["p_value"].count(),
+        supported=effects["supported"].sum(),
         paired=is_paired(study.data) and not config.cohorts,
         stability=run.load(STABILITY, list[Stability | None])[0],
         covariates=audited,
